@@ -1,0 +1,1 @@
+"""Judges what a shell command or a file edit could lose, without running it."""
