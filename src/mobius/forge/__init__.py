@@ -1,0 +1,1 @@
+"""The Forge: tickets, their threads of posts, and the state that each thread folds to."""

@@ -1,0 +1,1 @@
+"""The loop: seats take turns on a workspace until the ticket is done."""

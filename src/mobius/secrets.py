@@ -1,0 +1,57 @@
+"""Recognise secrets in text and in file names."""
+
+import re
+from fnmatch import fnmatch
+from pathlib import PurePath
+
+REDACTED = "[redacted]"
+
+_VALUE = r"(?=[\w+/=.~!@#%^&*-]{0,200}\d)[\w+/=.~!@#%^&*-]{12,}+(?![(\[])"
+_NAME_END = r"[\w-]{0,30}[\"']?[ \t]{0,3}[:=][ \t]{0,3}[\"']?"
+
+# Each pattern is tried only on text that holds one of its cues, which keeps an ordinary post cheap.
+# Group 1 is the part that stays.
+_PATTERNS = {
+    ("private key",): r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)",
+    ("akia", "asia"): r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"): r"()\b(?:gh[pousr]_|github_pat_)\w{20,}",
+    ("sk-", "glpat-", "pypi-"): r"()\b(?:sk|glpat|pypi)-(?=[\w-]{0,200}[\dA-Z])[\w-]{20,}",
+    ("k_live_", "k_test_", "whsec_"): r"()\b(?:[sr]k_(?:live|test)_|whsec_)\w{16,}",
+    ("xox",): r"()\bxox[abeprs]-[\w-]{10,}",
+    ("hooks.slack.com",): r"(hooks\.slack\.com/services/)[\w/]{20,}",
+    ("aiza",): r"()\bAIza[\w-]{35}",
+    ("hf_", "npm_", "mob_"): r"()\b(?:(?:hf|npm)_[A-Za-z0-9]{30,}|mob_[\w-]{40,})",
+    ("eyj",): r"()(?<![\w-])eyJ[\w-]{10,}+\.[\w-]{10,}+\.[\w-]{10,}",
+    ("://",): r"(://[^\s/:@]{0,100}:)(?![$<{*])[^\s/@]{1,200}(?=@)",
+    ("bearer ", "basic "): rf"(?i)(\bbearer |authorization: basic ){_VALUE}",
+    ("passw", "secret", "token", "_key", "-key", "apikey"): (
+        rf"(?i)((?:passw(?:or)?d|secret|token(?!s|iz)|(?:api|access|private)[_-]?key){_NAME_END}){_VALUE}"
+    ),
+}
+
+_SECRET_FILES = (
+    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".htpasswd"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx", "*.tfstate", "*.tfvars", "kubeconfig"),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credentials", "credentials.json", "service-account*.json"),
+    *("secret", "secrets", "secrets.json", "secrets.y*ml", "secrets.toml", "secrets.txt", "local_substrate.yaml"),
+)
+_TEMPLATES = (".example", ".sample", ".template", ".dist")
+
+
+def redact(text: str) -> str:
+    lowered = text.lower()
+    for cues, pattern in _PATTERNS.items():
+        for cue in cues:
+            if cue in lowered:
+                text = re.sub(pattern, rf"\1{REDACTED}", text)
+                break
+    return text
+
+
+def holds_secret(text: str) -> bool:
+    return redact(text) != text
+
+
+def is_secret_file(path: str) -> bool:
+    name = PurePath(path).name.lower()
+    return not name.endswith(_TEMPLATES) and any(fnmatch(name, pattern) for pattern in _SECRET_FILES)

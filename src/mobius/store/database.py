@@ -1,0 +1,93 @@
+"""Transactions, the same on either database."""
+
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from mobius.errors import MobiusError
+from mobius.store import migrate
+from mobius.store.wakeups import Wakeups
+
+
+class StorageError(MobiusError):
+    """The database can't be reached or written just now. The transaction changed nothing, and may be tried again."""
+
+
+class _Current(threading.local):
+    tx: Connection | None = None
+    topics: set[str]
+
+
+class Database(ABC):
+    """A `read` or `write` inside a `write` on the same thread joins it, so operations compose into one transaction."""
+
+    def __init__(self) -> None:
+        self._current = _Current()
+        self.wakeups = Wakeups(self._listen)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent snapshot."""
+        if self._current.tx is not None:
+            yield self._current.tx
+            return
+        with self._reading() as tx:
+            yield tx
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """All or nothing, and on disk when the block ends."""
+        current = self._current
+        if current.tx is not None:
+            yield current.tx
+            return
+        topics = current.topics = set()
+        with self._writing(topics) as tx:
+            current.tx = tx
+            try:
+                yield tx
+            finally:
+                current.tx = None
+        for topic in topics:
+            self.wakeups.deliver(topic)
+
+    def notify(self, topic: str) -> None:
+        """Inside a `write`: wake the topic's subscribers, in every process, once it commits."""
+        self._current.topics.add(topic)
+
+    def migrate(self) -> None:
+        with self.read() as tx:
+            if migrate.is_current(tx):
+                return
+        with self.write() as tx:
+            migrate.upgrade(tx)
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _reading(self) -> AbstractContextManager[Connection]: ...
+
+    @abstractmethod
+    def _writing(self, topics: set[str]) -> AbstractContextManager[Connection]:
+        """Commit, and tell other processes of the topics that the set holds by then."""
+
+    @abstractmethod
+    def _listen(self) -> None:
+        """Start delivering other processes' topics to `wakeups`."""
+
+
+def open_database(home: Path, url: str | None = None) -> Database:
+    """The database that `url` or `MOBIUS_DB` names, or else the SQLite file in `home`."""
+    from mobius.store.sqlite import SQLite
+
+    if url or os.environ.get("MOBIUS_DB"):
+        raise MobiusError("This version stores its data in SQLite only.", "Unset MOBIUS_DB.")
+    database = SQLite(home / "mobius.db")
+    database.migrate()
+    return database

@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from mobius.forge.forge import Forge
+from mobius.home import private_folder
+from mobius.store.database import open_database
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+USERS_SETTINGS = ("MOBIUS_", "GIT_", "ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_", "OLLAMA_", "CLAUDE")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Each test has a MOBIUS_HOME of its own, and sees none of the user's git settings, keys or model addresses."""
+    for name in list(os.environ):
+        if name.startswith(USERS_SETTINGS) and not name.startswith("MOBIUS_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("MOBIUS_HOME", str(tmp_path / "mobius-home"))
+    return private_folder(tmp_path / "mobius-home")
+
+
+@pytest.fixture
+def database(home):
+    database = open_database(home)
+    yield database
+    database.close()
+
+
+@pytest.fixture
+def forge(database):
+    return Forge(database)
+
+
+@pytest.fixture
+def shared_data():
+    """The public data sets that docs/benchmarks.md lists."""
+    if "MOBIUS_TEST_DATA" not in os.environ:
+        pytest.skip("MOBIUS_TEST_DATA names no folder of data sets")
+    return Path(os.environ["MOBIUS_TEST_DATA"])
