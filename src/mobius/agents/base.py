@@ -38,6 +38,8 @@ class Reply(Record):
     usage: Usage = Usage()
     session: str | None = None
     """Opaque to the loop, which hands it back as `Turn.session` on this seat's next turn."""
+    tool_calls: int = 0
+    """How many commands and edits the client carried out, each of which `Turn.hook` should have heard of."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,11 +77,18 @@ class Turn:
     """The gate, as a command that takes the client's name last. Without it a client gets no unsandboxed shell."""
     mcp: Sequence[str] = ()
     """The command of an MCP server on stdio, through which the agent can search the thread."""
+    may_edit: Callable[[str], str | None] = lambda _: None
+    """For agents that take no hook. Given an absolute path, says why it must not be changed, or None."""
+    may_run: Callable[[str], str | None] | None = None
+    """The same for a shell command. Without it only the check may run."""
     inherit: Sequence[int] = ()
     """File descriptors that the agent's processes keep open: the workspace's lock."""
     cancelled: threading.Event = field(default_factory=threading.Event)
     on_activity: Callable[[str], None] = lambda _: None
     """Told, in a few words, what the agent is doing now."""
+
+
+Failure = Literal["crash", "timeout", "quota", "unavailable", "budget", "interrupted"]
 
 
 class AgentFailed(MobiusError):
@@ -91,7 +100,7 @@ class AgentFailed(MobiusError):
 
     def __init__(
         self,
-        kind: Literal["crash", "timeout", "quota", "unavailable", "budget", "interrupted"],
+        kind: Failure,
         cause: str,
         fix: str = "",
         *,
