@@ -56,6 +56,11 @@ class Database(ABC):
         for topic in topics:
             self.wakeups.deliver(topic)
 
+    @property
+    def in_write(self) -> bool:
+        """Whether this thread is inside a `write`."""
+        return self._current.tx is not None
+
     def notify(self, topic: str) -> None:
         """Inside a `write`: wake the topic's subscribers, in every process, once it commits."""
         self._current.topics.add(topic)
@@ -66,6 +71,18 @@ class Database(ABC):
                 return
         with self.write() as tx:
             migrate.upgrade(tx)
+
+    @abstractmethod
+    def lock(self, name: str) -> None:
+        """Inside a `write`: wait for any other transaction that holds this name, and hold it until this one ends."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """After a `write` that erased something: remove the old bytes from the files, as far as the database can."""
+
+    @abstractmethod
+    def copy_into(self, folder: Path) -> None:
+        """Write one consistent snapshot there, without holding up writers."""
 
     @abstractmethod
     def close(self) -> None: ...

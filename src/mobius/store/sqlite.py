@@ -4,8 +4,9 @@ import fcntl
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, QueuePool, create_engine
@@ -13,6 +14,8 @@ from sqlalchemy.exc import DBAPIError
 
 from mobius.store.database import Database, StorageError
 from mobius.store.pipes import Pipes
+
+SCRUB_SECONDS = 30
 
 _STORAGE_FAULTS = {
     sqlite3.SQLITE_FULL: "Free some disk space, then try again.",
@@ -38,6 +41,31 @@ class SQLite(Database):
             self._writer.exec_driver_sql("PRAGMA journal_mode=WAL")
             self._writer.commit()
 
+    def lock(self, name: str) -> None:
+        """A writer here is already the only one."""
+
+    def scrub(self) -> None:
+        # `secure_delete` zeroes freed space, but a page that was split or merged can keep stale copies of its rows.
+        with self._explained():
+            with self.only_writer(), closing(self._connect()) as connection:
+                connection.execute("VACUUM")
+            deadline = time.monotonic() + SCRUB_SECONDS
+            while not self._empty_wal():
+                if time.monotonic() > deadline:
+                    raise StorageError(
+                        f"A reader of {self.path} keeps erased text alive in its write-ahead log.",
+                        "Let that program finish, then repeat the command.",
+                    )
+                time.sleep(0.05)
+
+    def copy_into(self, folder: Path) -> None:
+        with self.read() as tx:
+            tx.exec_driver_sql("SELECT 1 FROM sqlite_master").all()  # takes the snapshot
+            source = tx.connection.driver_connection
+            assert source
+            with closing(sqlite3.connect(folder / self.path.name)) as copy:
+                source.backup(copy)
+
     def close(self) -> None:
         self._pipes.close()
         with self.only_writer():  # closing the last connection checkpoints the WAL
@@ -54,6 +82,12 @@ class SQLite(Database):
                 yield
             finally:
                 fcntl.flock(self._lock_file, fcntl.LOCK_UN)
+
+    def _empty_wal(self) -> bool:
+        """A short try, so that a long reader doesn't stop the writers too."""
+        with self.only_writer(), closing(self._connect()) as connection:
+            connection.execute("PRAGMA busy_timeout=200")
+            return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
