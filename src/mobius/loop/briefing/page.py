@@ -1,10 +1,10 @@
 """Lay texts out within a number of characters, and keep account of what didn't fit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-SMALLEST_EXCERPT = 160
-"""Characters, label included. Less than this says nothing, so the entry is left out instead."""
+_FAIR_SHARE = 240
+"""Characters. Rather than cut many entries to less than this, the last are left out."""
 
 
 class Entry(NamedTuple):
@@ -13,6 +13,8 @@ class Entry(NamedTuple):
     seq: int | None = None
     quoted: bool = True
     """False only for the user's own words."""
+    part: bool = False
+    """The text is already less than the whole post."""
 
     def render(self, text: str) -> str:
         # Every line that isn't the user's or ours is marked, so that none can pass for a heading or a label.
@@ -22,8 +24,8 @@ class Entry(NamedTuple):
 
 class Section(NamedTuple):
     title: str
-    entries: Sequence[Entry]
-    """The most important first."""
+    entries: Iterable[Entry]
+    """The most important first. They are asked for only while there is room."""
     in_thread_order: bool = False
 
     @property
@@ -41,13 +43,14 @@ class Page:
 
     def share(self, sections: Sequence[Section], part: float) -> None:
         """Show everything whole if it fits. If not, cut the longest entries alike, to fill `part` of the room."""
-        sections = [section for section in sections if section.entries]
+        listed = [section._replace(entries=list(section.entries)) for section in sections]
+        sections = [section for section in listed if section.entries]
         sizes = [[len(entry.render(entry.text)) for entry in section.entries] for section in sections]
         needs = [len(section.heading) + sum(size) for section, size in zip(sections, sizes, strict=True)]
         room = self.room if sum(needs) <= self.room else int(self.room * part)
         most = _level(needs, room)
         for section, size in zip(sections, sizes, strict=True):
-            self._place(section, most, max(_level(size, most - len(section.heading)), SMALLEST_EXCERPT))
+            self._place(section, most, max(_level(size, most - len(section.heading)), _FAIR_SHARE))
 
     def fill(self, section: Section, part: float, each: int | None = None) -> None:
         """Show entries until `part` of the remaining room is used, cutting any that is longer than `each`."""
@@ -65,6 +68,8 @@ class Page:
             room -= len(text)
             if entry.seq:
                 self.shown.add(entry.seq)
+                if entry.part:
+                    self.excerpted.add(entry.seq)
         if placed:
             if section.in_thread_order:
                 placed.sort()
@@ -75,16 +80,15 @@ class Page:
     def _fit(self, entry: Entry, room: int) -> str | None:
         if len(entry.text) <= room and len(text := entry.render(entry.text)) <= room:
             return text
-        if room < SMALLEST_EXCERPT // 2:
-            return None
-        limit = room - len(entry.label) - 8
+        marks = 2 * entry.text.count("\n") / (len(entry.text) or 1) if entry.quoted else 0
+        limit = int((room - len(entry.label) - 8) / (1 + 1.5 * marks))
         while limit >= 40:
             text = entry.render(self._excerpt(entry.text, limit))
             if len(text) <= room:
                 if entry.seq:
                     self.excerpted.add(entry.seq)
                 return text
-            limit = limit * room // len(text) - 16  # the quotation marks took the difference
+            limit = limit * room // len(text) - 16  # these lines are shorter than most, so their marks take more
         return None
 
 

@@ -1,0 +1,1 @@
+"""Search within one ticket's thread."""

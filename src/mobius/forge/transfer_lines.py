@@ -1,0 +1,97 @@
+"""Read a file of posts, a JSON object to a line, and name the first line that is wrong."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from mobius.errors import MobiusError
+from mobius.forge.events import EVENTS, Event, Imported
+from mobius.forge.posts import MAX_BODY
+from mobius.text import one_line, timestamp
+
+MAX_BYTES = 1_000_000_000
+MAX_AUTHOR = 200
+
+_SHAPE = 'Write one object to a line, such as {"author": "ann", "body": "Hello"}.'
+
+
+class Line(NamedTuple):
+    number: int
+    author: str
+    body: str
+    created_at: str | None
+    seq: int | None = None
+    """With `kind` and `facts`, only on a line of an export."""
+    kind: str = ""
+    facts: Any = None
+
+    def event(self) -> Event:
+        # A tombstone is one ledger's signed word, and means nothing in another.
+        if self.seq is None or self.kind == "tombstone":
+            return Imported()
+        if self.kind not in EVENTS:
+            raise bad_line(self.number, f"has the unknown kind {one_line(self.kind, 40)!r}", "Upgrade Mobius.")
+        try:
+            return EVENTS[self.kind].model_validate(self.facts)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            where = one_line(".".join(map(str, fault["loc"])), 60)
+            raise bad_line(self.number, f"has wrong facts ({where}: {fault['msg']})", "Export again.") from None
+
+
+def read_lines(data: bytes) -> list[Line]:
+    if len(data) > MAX_BYTES:
+        raise MobiusError(f"An import holds at most {MAX_BYTES:,} bytes.", "Split the file, and import each part.")
+    lines = [_line(number, text) for number, raw in enumerate(data.splitlines(), 1) if (text := _text(number, raw))]
+    if not lines:
+        raise MobiusError("The file holds no posts.", _SHAPE)
+    return lines
+
+
+def bad_line(number: int, fault: str, fix: str = _SHAPE) -> MobiusError:
+    return MobiusError(f"Nothing was imported: line {number} {fault}.", fix)
+
+
+def _text(number: int, raw: bytes) -> str:
+    try:
+        return raw.decode("utf-8-sig").strip()
+    except UnicodeDecodeError:
+        raise bad_line(number, "isn't UTF-8", "Save the file as UTF-8.") from None
+
+
+def _line(number: int, text: str) -> Line:
+    try:
+        parsed = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise bad_line(number, f"isn't JSON ({getattr(error, 'msg', 'too large or too deep')})") from None
+    if not isinstance(parsed, dict):
+        raise bad_line(number, "isn't a JSON object")
+    fields = {name.strip().lower(): value for name, value in parsed.items()}
+    for name, most in (("author", MAX_AUTHOR), ("body", MAX_BODY)):
+        if not isinstance(fields.get(name), str):
+            raise bad_line(number, f'has no text under "{name}"')
+        if len(fields[name]) > most:
+            raise bad_line(number, f'has more than {most:,} characters under "{name}"', "Shorten or split it.")
+    if not fields["author"].strip():
+        raise bad_line(number, 'has no text under "author"')
+    line = Line(number, fields["author"].strip(), fields["body"], _time(number, fields.get("created_at")))
+    if isinstance(fields.get("seq"), int) and isinstance(fields.get("kind"), str) and "facts" in fields:
+        return line._replace(seq=fields["seq"], kind=fields["kind"], facts=fields["facts"])
+    return line
+
+
+def _time(number: int, value: object) -> str | None:
+    if value is None or value == "":
+        return None
+    try:
+        if isinstance(value, int | float) and not isinstance(value, bool) and value > 10**8:  # not 20240508
+            return timestamp(datetime.fromtimestamp(value, UTC))
+        moment = datetime.fromisoformat(str(value).strip().upper())
+        return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except (ValueError, OverflowError, OSError):
+        fix = "Write it in ISO 8601, such as 2024-05-08T13:56:00Z, or as Unix seconds."
+        raise bad_line(
+            number, f'has {one_line(str(value), 40)!r} under "created_at", which isn\'t a time', fix
+        ) from None

@@ -1,0 +1,45 @@
+"""Reading a ticket's thread, and moving it: search, briefing, insights, import and export."""
+
+from collections.abc import Iterator, Sequence
+
+from mobius.forge import transfer
+from mobius.forge.forge import Forge
+from mobius.forge.posts import Post
+from mobius.forge.search.follow import catch_up
+from mobius.forge.search.index import INDEX
+from mobius.forge.search.search import DEFAULT_LIMIT, search
+from mobius.loop.briefing.briefing import DEFAULT, Briefing, brief
+from mobius.loop.insights.insights import Insights, insights
+from mobius.loop.insights.notice import INSIGHTS
+
+
+class Threads:
+    def __init__(self, forge: Forge, *, encoders: bool = False) -> None:
+        self._forge = forge
+        self._encoders = encoders
+
+    def read(self, ticket: str, seq: int) -> Post:
+        with self._forge.read(ticket) as thread:
+            return thread.post(max(seq, 0))
+
+    def search(
+        self, ticket: str, query: str, limit: int = DEFAULT_LIMIT, *, encoders: bool | None = None
+    ) -> list[Post]:
+        """Best first. `encoders` overrides the setting of that name."""
+        return search(self._forge, ticket, query, limit, encoders=self._encoders if encoders is None else encoders)
+
+    def brief(self, ticket: str, *, budget: int = DEFAULT, after: int = 0, memory: Sequence[str] = ()) -> Briefing:
+        return brief(self._forge, ticket, budget=budget, after=after, memory=memory)
+
+    def insights(self, ticket: str) -> Insights:
+        return insights(self._forge, ticket)
+
+    def import_(self, ticket: str, data: bytes, project: str) -> transfer.Import:
+        """Add a file of JSON lines to a ticket, which is created in `project` if need be."""
+        result = transfer.import_posts(self._forge, ticket, project, data)
+        catch_up(self._forge, ticket, INDEX, INSIGHTS)  # so that the first search is as quick as the next
+        return result
+
+    def export(self, ticket: str, *, markdown: bool = False) -> Iterator[str]:
+        """The file's text, in pieces that each take a line end."""
+        return (transfer.export_markdown if markdown else transfer.export_lines)(self._forge, ticket)

@@ -1,0 +1,64 @@
+"""What is worked out from threads. All of it can be made again from the posts."""
+
+from sqlalchemy import DDL, BigInteger, Column, Index, LargeBinary, Table, Text, event, text
+
+from mobius.store.schema import RowId, metadata
+from mobius.store.schema.forge import posts
+
+collections = Table(
+    "fulltext_collections",
+    metadata,
+    Column("key", RowId, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("documents", BigInteger, nullable=False),
+    Column("terms", BigInteger, nullable=False),  # in all its documents together
+)
+
+# Only lists of row ids by term: no text, positions or sizes. Terms arrive ready made, so `ascii` just splits at spaces.
+_WORDS = "CREATE VIRTUAL TABLE fulltext USING fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii)"
+_POSTINGS = "CREATE VIRTUAL TABLE fulltext_postings USING fts5vocab(fulltext, instance)"
+for statement in (_WORDS, _POSTINGS):
+    event.listen(collections, "after_create", DDL(statement).execute_if(dialect="sqlite"))  # type: ignore[no-untyped-call]
+
+# How far each reader of a thread has got.
+bookmarks = Table(
+    "bookmarks",
+    metadata,
+    Column("ticket", BigInteger, primary_key=True),
+    Column("reader", Text, primary_key=True),
+    Column("seq", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Packed records of a thread's passages, in blocks, so that ranking reads them all at once.
+outlines = Table(
+    "outlines",
+    metadata,
+    Column("ticket", BigInteger, primary_key=True),
+    Column("block", BigInteger, primary_key=True),
+    Column("records", LargeBinary, nullable=False),
+)
+
+embeddings = Table(
+    "embeddings",
+    metadata,
+    Column("ticket", BigInteger, primary_key=True),
+    Column("passage", BigInteger, primary_key=True),
+    Column("vector", LargeBinary, nullable=False),
+)
+
+# What insights have noticed about a post, under a key by which a later post can find it.
+marks = Table(
+    "marks",
+    metadata,
+    Column("ticket", BigInteger, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
+    Column("other", BigInteger, nullable=False),  # a second post that it concerns, or 0
+    sqlite_with_rowid=False,
+)
+
+# A briefing finds the user's notes without passing over everyone else's. A query must use these very words.
+USERS_NOTE = text("kind = 'note' AND author = 'you'")
+Index("users_notes", posts.c.ticket, posts.c.seq, sqlite_where=USERS_NOTE, postgresql_where=USERS_NOTE)
