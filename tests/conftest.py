@@ -1,12 +1,19 @@
 import os
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from mobius import Mobius
+from mobius.cli import main
 from mobius.forge.forge import Forge
 from mobius.home import private_folder
 from mobius.store.database import open_database
+from tests.support.commands import Ran
+from tests.support.repos import make_repo
+from tests.support.seats import FILES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
@@ -39,8 +46,37 @@ def forge(database):
 
 
 @pytest.fixture
+def repo(tmp_path):
+    """A repository whose check, `tests.support.seats.CHECK`, fails."""
+    return make_repo(tmp_path / "project", FILES)
+
+
+@pytest.fixture
+def mobius(repo, database, monkeypatch):
+    monkeypatch.setattr("mobius.loop.runner.BACK_OFF", (0, 0, 0))
+    return Mobius(repo, database=database)
+
+
+@pytest.fixture
 def shared_data():
     """The public data sets that docs/benchmarks.md lists."""
     if "MOBIUS_TEST_DATA" not in os.environ:
         pytest.skip("MOBIUS_TEST_DATA names no folder of data sets")
     return Path(os.environ["MOBIUS_TEST_DATA"])
+
+
+@pytest.fixture
+def cli(capfd, monkeypatch):
+    """Runs a `mobius` command in this process."""
+
+    def run(*args, cwd=None, stdin=None):
+        capfd.readouterr()
+        with monkeypatch.context() as patched, tempfile.TemporaryFile("w+", encoding="utf-8") as given:
+            given.write(stdin or "")
+            given.seek(0)
+            patched.setattr(sys, "stdin", given)
+            patched.chdir(cwd or Path.cwd())
+            code = main.run([str(arg) for arg in args])
+        return Ran(code, *capfd.readouterr())
+
+    return run

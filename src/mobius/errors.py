@@ -26,6 +26,10 @@ class Conflict(MobiusError):
     """The request is valid, but not in the present state."""
 
 
+class NeedsConsent(Conflict):
+    """The request could lose work, or use work that isn't finished. Repeat it with `force=True` to go ahead."""
+
+
 class MissingExtra(MobiusError):
     """A feature needs an optional dependency that isn't installed."""
 

@@ -19,7 +19,7 @@ Ending = Literal["exited", "timeout", "flooded", "cancelled"]
 
 # The shell leaves a watchdog in the new process group and becomes the program. The watchdog reads a pipe whose other
 # end only we hold, so it wakes when we die, however we die, and ends the group.
-_GUARDED = '( read _ </dev/fd/"$0"; kill -9 0 ) </dev/null >/dev/null 2>&1 & exec "$@"'
+_GUARDED = '( read _ </dev/fd/"$1"; kill -9 0 ) </dev/null >/dev/null 2>&1 & shift; exec "$@"'
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,10 @@ def run(
         start, lines = time.monotonic(), _Lines(out, on_line)
         ending: Ending = "exited"
         with guarded(argv, cwd, env, inherit, stdin=given, stdout=out, stderr=out if merge_stderr else err) as child:
-            while ending == "exited" and not _ended(child, 0.05):
+            # A blocking wait on a thread notices the end at once, where a timed wait would poll for it.
+            waiter = threading.Thread(target=child.wait, daemon=True)
+            waiter.start()
+            while ending == "exited" and _alive_after(waiter, 0.05):
                 lines.deliver()
                 if cancelled and cancelled.is_set():
                     ending = "cancelled"
@@ -80,7 +83,7 @@ def guarded(
     watched, held = os.pipe()
     try:
         child = subprocess.Popen(
-            ["/bin/sh", "-c", _GUARDED, str(watched), *argv],
+            ["/bin/sh", "-c", _GUARDED, "sh", str(watched), *argv],
             cwd=cwd,
             env={**env, "PWD": str(cwd)},
             stdin=stdin,
@@ -100,10 +103,9 @@ def guarded(
         os.close(held)
 
 
-def _ended(child: "subprocess.Popen[bytes]", seconds: float) -> bool:
-    with suppress(subprocess.TimeoutExpired):
-        child.wait(seconds)
-    return child.returncode is not None
+def _alive_after(thread: threading.Thread, seconds: float) -> bool:
+    thread.join(seconds)
+    return thread.is_alive()
 
 
 def _size(file: IO[bytes]) -> int:

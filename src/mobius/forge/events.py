@@ -46,6 +46,12 @@ class Note(Event):
     kind = "note"
 
 
+class Imported(Event):
+    """Body: a line of an imported file. It is data, whoever it names as its author."""
+
+    kind = "imported"
+
+
 class Pin(Event):
     """Body: a rule of the user's, which every briefing carries."""
 

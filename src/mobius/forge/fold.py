@@ -89,7 +89,7 @@ def _merge(state: State, event: e.Merge, origin: Origin) -> State:
 
 @_step
 def _claim(state: State, event: e.Claim, origin: Origin) -> State:
-    return state.but(lease=origin.seq)
+    return state.but(lease=origin.seq, briefed=origin.seq if state.step == "work" else state.briefed)
 
 
 @_step

@@ -64,6 +64,8 @@ class State(Record):
     directive: int | None = None
     lease: int | None = None
     """The fencing token of the turn under way."""
+    briefed: int = 0
+    """The latest claim: every earlier post was there to be read in a turn."""
     step: Step = "work"
     ended: Ended | None = None
     question: int | None = None
@@ -106,6 +108,10 @@ class State(Record):
     @property
     def read_only(self) -> bool:
         return self.plan is not None and self.plan.read_only
+
+    @property
+    def changed(self) -> bool:
+        return self.plan is not None and self.tree != self.plan.tree
 
     @property
     def has_check(self) -> bool:

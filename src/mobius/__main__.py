@@ -1,0 +1,3 @@
+from mobius.cli.main import main
+
+main()

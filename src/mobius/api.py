@@ -1,0 +1,95 @@
+"""Wiring: one object that opens each part of Mobius when it is first used.
+
+Imports are made where they are needed, so that a quick command doesn't pay for the rest.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from mobius.config import Config, load_config
+from mobius.forge.forge import Forge
+from mobius.home import default_home, private_folder
+from mobius.inbox.inbox import Inbox, Request
+from mobius.project import find_project
+from mobius.store.database import Database, open_database
+
+if TYPE_CHECKING:
+    from mobius.ledger.audit import Audited
+    from mobius.ledger.ledger import Ledger
+    from mobius.loop.leases import Leases
+    from mobius.loop.service import Loop
+    from mobius.loop.threads import Threads
+
+
+class Mobius:
+    """Mobius, as seen from one project. It may be shared between threads."""
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str] = ".",
+        *,
+        home: str | os.PathLike[str] | None = None,
+        database: Database | None = None,
+    ) -> None:
+        """`home` defaults to `MOBIUS_HOME`. Pass another Mobius's `database` to share it."""
+        self.project = find_project(Path(folder))
+        self.home = private_folder(Path(home).absolute() if home else default_home())
+        self._owns_database = database is None
+        self.database = database or open_database(self.home)
+        self.forge = Forge(self.database)
+        self.inbox = Inbox(self.database, {"question": self._answer_ticket, "turn": self._answer_ticket})
+
+    @cached_property
+    def config(self) -> Config:
+        return load_config(self.project.root)
+
+    @cached_property
+    def tickets(self) -> Loop:
+        from mobius.loop.service import Loop
+
+        return Loop(self.forge, self.inbox, self.home, self.project, lambda: self.turns)
+
+    @cached_property
+    def turns(self) -> Leases:
+        from mobius.loop.leases import Leases
+        from mobius.loop.prompting import Prompter
+
+        return Leases(self.forge, self.inbox, Prompter(self.forge))
+
+    @cached_property
+    def threads(self) -> Threads:
+        from mobius.loop.threads import Threads
+
+        return Threads(self.forge, encoders=self.config.encoders)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        from mobius.ledger.ledger import Ledger
+
+        return Ledger(self.database, self.home)
+
+    def audit(self, since: str | None = None, progress: Callable[[int, int], None] = lambda *_: None) -> Audited:
+        """Check the whole history, and that it extends the checkpoint `since`, or raise `AuditFailed`."""
+        from mobius.forge.audit import audit_source as posts
+        from mobius.ledger.audit import audit
+
+        return audit(self.database, self.home, [posts], since, progress)
+
+    def close(self) -> None:
+        if self._owns_database:
+            self._owns_database = False
+            self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _answer_ticket(self, request: Request) -> None:
+        self.tickets.apply(request)

@@ -1,0 +1,71 @@
+"""Every command, where it lives, and how top-level help lists it. A command's module is imported only to run it."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cyclopts import App
+
+ABOUT = "Two or more AI agents take turns on one task, until your check passes and another agent agrees."
+
+# group: {name: ("module:attribute", summary)}
+COMMANDS = {
+    "Every day": {
+        "run": ("run:run", "Put agents on a goal"),
+        "status": ("report:status", "The morning report: what happened, and what to do next"),
+        "merge": ("results:merge", "Apply a ticket's work to your tree"),
+        "inbox": ("inbox:app", "See and answer what waits for you"),
+    },
+    "Getting started": {
+        "demo": ("demo:demo", "Watch two agents mend an example repository, with no key"),
+        "init": ("setup:init", "Write a mobius.toml for this project"),
+        "doctor": ("setup:doctor", "Check that this machine and its agents are ready"),
+    },
+    "Steer a ticket": {
+        "resume": ("run:resume", "Carry on, with more budget or other agents if you like"),
+        "say": ("steer:say", "Tell the agents something, or pin a rule"),
+        "pause": ("steer:pause", "Hold a ticket after the turn under way"),
+        "dial": ("steer:dial", "Set how much happens without you, from 0 to 3"),
+        "close": ("steer:close", "Close a finding yourself"),
+        "stop": ("steer:stop", "Stop now, and keep the work"),
+        "clean": ("results:clean", "Remove a ticket's workspace and branch"),
+    },
+    "Read a ticket": {
+        "list": ("report:list_", "List the tickets"),
+        "diff": ("results:diff", "Show what the agents changed"),
+        "result": ("report:result", "Show the final report"),
+        "log": ("report:log", "Show the thread"),
+    },
+    "History": {
+        "ledger": ("ledger:app", "Prove and audit the history"),
+        "forget": ("ledger:forget", "Erase a post's or a memory's text for good"),
+        "backup": ("ledger:backup", "Copy the database and the keys"),
+    },
+}
+
+
+def overview() -> str:
+    lines = ["Usage: mobius COMMAND [OPTIONS]", "", ABOUT]
+    for group, commands in COMMANDS.items():
+        lines += ["", f"{group}:", *(f"  {name:<11} {summary}" for name, (_, summary) in commands.items())]
+    return "\n".join([*lines, "", "`mobius COMMAND --help` says more. Add --debug to see an error's traceback."])
+
+
+def build_app() -> App:
+    from cyclopts import App, Parameter
+
+    app = App(
+        name="mobius",
+        help=ABOUT,
+        help_format="plaintext",
+        version_flags=(),
+        default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
+        result_action="return_none",
+        exit_on_error=False,
+        print_error=False,
+        suppress_keyboard_interrupt=False,
+    )
+    for commands in COMMANDS.values():
+        for name, (target, summary) in commands.items():
+            app.command(f"mobius.cli.{target}", name=name, help=summary)
+    return app

@@ -1,0 +1,109 @@
+"""Stay with a run: show it, ask the user what it needs of them, and report how it ended."""
+
+import select
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+from mobius.api import Mobius
+from mobius.cli import lines
+from mobius.cli.inbox import describe
+from mobius.cli.output import not_success, on_terminal, progress, show, show_json
+from mobius.cli.watch import Watch, interruptible
+from mobius.errors import Conflict, MobiusError
+from mobius.loop.job import ticket_folder
+from mobius.loop.summary import Ticket
+from mobius.loop.workspace.lock import is_locked
+
+_YES = ("y", "yes")
+
+
+def attend(mobius: Mobius, watch: Watch, work: Callable[[threading.Event], Ticket], json: bool) -> None:
+    while True:
+        with interruptible() as cancelled, watch.live():
+            ticket = work(cancelled)
+        watch.line(lines.ending(ticket))
+        if ticket.state != "waiting" or cancelled.is_set() or not on_terminal() or not _unblocked(mobius, ticket):
+            break
+
+        def work(cancelled: threading.Event, id: str = ticket.id) -> Ticket:
+            return mobius.tickets.resume(id, observer=watch, cancelled=cancelled)
+
+    ticket = mobius.tickets.get(ticket.id)
+    watch.line(f"Spent: {lines.spending(ticket)}.  Next: {ticket.next}")
+    if json:
+        show_json(ticket)
+    if ticket.state != "done":
+        not_success()
+
+
+def detach(mobius: Mobius, ticket: str, options: list[str], json: bool) -> None:
+    """Start `resume` in a session of its own, and return once it holds the workspace."""
+    folder = ticket_folder(mobius.home, ticket)
+    if is_locked(folder):
+        raise Conflict(f"Ticket {ticket} is running already.", f"Watch it with: mobius log {ticket} --follow")
+    log = folder / "run.log"
+    with log.open("wb") as output:
+        runner = subprocess.Popen(
+            [sys.executable, "-P", "-m", "mobius", "resume", ticket, *options],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    while runner.poll() is None and (not is_locked(folder) or mobius.tickets.get(ticket).state != "running"):
+        time.sleep(0.05)
+    if runner.returncode in (1, 2):
+        raise MobiusError(*log.read_text().partition("error: ")[2].strip().split("\n", 1))
+    if json:
+        return show_json(mobius.tickets.get(ticket))
+    show(f"It runs in the background, and writes to {log}\nNext: mobius status {ticket}, mobius log {ticket} --follow")
+
+
+def _unblocked(mobius: Mobius, ticket: Ticket) -> bool:
+    """Ask for what the ticket waits on. True means carry on."""
+
+    def ask(question: str) -> str | None:
+        return _ask_unless(question, lambda: mobius.tickets.get(ticket.id).reason != ticket.reason)
+
+    try:
+        if ticket.reason == "inbox":
+            _go_through_inbox(mobius, ticket, ask)
+        elif ticket.reason == "budget":
+            if (ask("Allow as much again? [y/N]") or "").lower() in _YES:
+                mobius.tickets.extend(ticket.id)
+        elif ticket.reason == "stall":
+            if text := ask("Tell the agents what to try, or press Enter to leave it waiting:"):
+                mobius.tickets.say(ticket.id, text)
+                return True
+        elif (ask(f"{ticket.next}\nCarry on now? [y/N]") or "").lower() in _YES:
+            return True
+    except KeyboardInterrupt:
+        progress("")
+        return False
+    now = mobius.tickets.get(ticket.id)
+    return now.state == "done" or now.reason == "interrupted"
+
+
+def _go_through_inbox(mobius: Mobius, ticket: Ticket, ask: Callable[[str], str | None]) -> None:
+    for request in mobius.inbox.find(ticket=ticket.id):
+        progress(describe(request))
+        if request.kind == "question":
+            if text := ask("Your answer, or Enter to leave it waiting:"):
+                mobius.inbox.answer(request.id, text)
+        elif (choice := (ask("Approve? [y]es, [n]o, or Enter to leave it waiting:") or "").lower()) in _YES:
+            mobius.inbox.approve(request.id)
+        elif choice in ("n", "no"):
+            mobius.inbox.reject(request.id)
+
+
+def _ask_unless(question: str, settled: Callable[[], bool]) -> str | None:
+    """None if the matter was settled elsewhere meanwhile, in the console or another terminal."""
+    print(question, end=" ", file=sys.stderr, flush=True)
+    while not select.select([sys.stdin], [], [], 0.5)[0]:
+        if settled():
+            progress("(settled elsewhere)")
+            return None
+    return sys.stdin.readline().strip()

@@ -1,0 +1,1 @@
+"""A real ticket on a small example repository."""

@@ -1,0 +1,141 @@
+"""`Mobius.tickets`: all that `Tickets` does, and the operations that need this machine's workspace and agents.
+
+Those are imported where they are used, so that `status` starts quickly.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mobius.forge.events import Budget
+from mobius.forge.forge import Forge
+from mobius.inbox.inbox import Inbox
+from mobius.loop.observer import Observer
+from mobius.loop.summary import Ticket
+from mobius.loop.tickets import Tickets
+from mobius.project import Project
+
+if TYPE_CHECKING:
+    from mobius.loop.driving import Drive
+    from mobius.loop.job import Agents, Commands, Job
+    from mobius.loop.seating import Seated
+    from mobius.loop.turns import Turns
+    from mobius.loop.workspace.workspace import Merged
+
+
+class Loop(Tickets):
+    """Setting a `cancelled` event from any thread ends a run cleanly, and keeps its work."""
+
+    def __init__(self, forge: Forge, inbox: Inbox, home: Path, project: Project, turns: Callable[[], Turns]) -> None:
+        super().__init__(forge, inbox, home, project)
+        self._turns = turns
+
+    def open(self, job: Job, *, observer: Observer | None = None, cancelled: threading.Event | None = None) -> Ticket:
+        """Make the ticket and its workspace, and run the check once. No agent is called."""
+        from mobius.loop.seating import seat_agents
+
+        return self.get(self._open(job, seat_agents(job.agents), observer, cancelled))
+
+    def run(self, job: Job, *, observer: Observer | None = None, cancelled: threading.Event | None = None) -> Ticket:
+        """Open a ticket and work on it until it is done or needs a person. Quotas and open seats are waited out."""
+        from mobius.loop.job import Commands, ticket_folder
+        from mobius.loop.seating import seat_agents
+
+        seated = seat_agents(job.agents)
+        ticket = self._open(job, seated, observer, cancelled)
+        commands = Commands.load(ticket_folder(self._home, ticket))
+        self._drive(ticket, seated, commands, observer, cancelled).run(self._opened_at(ticket))
+        return self.get(ticket)
+
+    def work(
+        self, ticket: str | None = None, *, observer: Observer | None = None, cancelled: threading.Event | None = None
+    ) -> Ticket:
+        """The second half of `run`, for a ticket opened with SPECs. Unlike `resume` it lifts no wait or hold."""
+        from mobius.loop.job import Commands, ticket_folder
+        from mobius.loop.seating import reseat
+
+        ticket = self.resolve(ticket)
+        commands = Commands.load(ticket_folder(self._home, ticket))
+        self._drive(ticket, reseat(commands), commands, observer, cancelled).run(self._opened_at(ticket))
+        return self.get(ticket)
+
+    def resume(
+        self,
+        ticket: str | None = None,
+        *,
+        agents: Agents = (),
+        budget: Budget | None = None,
+        on_wait: str | None = None,
+        observer: Observer | None = None,
+        cancelled: threading.Event | None = None,
+    ) -> Ticket:
+        """Carry on, with the ticket's own agents unless others are named. A done ticket reopens after `say`."""
+        from mobius.loop.job import Commands, ticket_folder
+        from mobius.loop.seating import reseat, seat_agents
+
+        ticket = self.resolve(ticket)
+        had = Commands.load(ticket_folder(self._home, ticket))
+        seated = seat_agents(agents) if agents else reseat(had)
+        commands = had.but(agents={one.name: one.spec for one in seated}, on_wait=on_wait or had.on_wait)
+        new_seats = list(commands.agents.items()) != list(had.agents.items())
+        drive = self._drive(ticket, seated, commands, observer, cancelled)
+        drive.run(self._last_seq(ticket), lambda thread: drive.resume(thread, budget, new_seats))
+        return self.get(ticket)
+
+    def diff(self, ticket: str | None = None, *, stat: bool = False) -> str:
+        """From the snapshot of your tree to the latest turn."""
+        from mobius.loop import results
+
+        return results.diff(self._forge, self._home, self.resolve(ticket), stat=stat)
+
+    def merge(self, ticket: str | None = None, *, force: bool = False) -> Merged:
+        """Apply the work to your tree as it is now, for you to commit. On a conflict nothing changes."""
+        from mobius.loop import results
+
+        return results.merge(self._forge, self._home, self.resolve(ticket), force=force)
+
+    def clean(self, ticket: str | None = None, *, force: bool = False) -> None:
+        """Remove the workspace and the branch. The thread stays."""
+        from mobius.loop import results
+
+        results.clean(self._forge, self._home, self.resolve(ticket), force=force)
+
+    def _open(
+        self, job: Job, seated: list[Seated], observer: Observer | None, cancelled: threading.Event | None
+    ) -> str:
+        from mobius.loop.opening import Opening
+
+        opening = Opening(self._forge, self._inbox, self._home, self._project)
+        return opening.open(job, seated, observer or Observer(), cancelled or threading.Event())
+
+    def _drive(
+        self,
+        ticket: str,
+        seated: list[Seated],
+        commands: Commands,
+        observer: Observer | None,
+        cancelled: threading.Event | None,
+    ) -> Drive:
+        from mobius.loop.driving import Drive
+
+        return Drive(
+            forge=self._forge,
+            inbox=self._inbox,
+            turns=self._turns(),
+            home=self._home,
+            ticket=ticket,
+            seated=seated,
+            commands=commands,
+            observer=observer or Observer(),
+            cancelled=cancelled or threading.Event(),
+        )
+
+    def _opened_at(self, ticket: str) -> int:
+        return (self._forge.state(ticket).goal or 1) - 1
+
+    def _last_seq(self, ticket: str) -> int:
+        with self._forge.read(ticket) as thread:
+            return thread.last_seq

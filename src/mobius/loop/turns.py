@@ -1,0 +1,100 @@
+"""The protocol through which every kind of seat takes its turns, in process or over HTTP.
+
+A turn is a lease with a fencing token, good until it is claimed again. It has three steps, each recorded before the
+next begins: the agent's work, the commit, and the check. A call that comes late or twice changes nothing.
+"""
+
+from collections.abc import Collection
+from typing import Literal, Protocol
+
+from mobius.agents.base import Reply
+from mobius.forge.events import FailureCause, Plan, Wait
+from mobius.forge.state import Step
+from mobius.loop.workspace.records import Change, CheckRun
+from mobius.records import Record, Usage
+
+
+class Duty(Record):
+    """The step that a lease's holder takes next."""
+
+    step: Step
+    timeout: float | None
+
+
+class Prompt(Record):
+    """What the agent is told: the fields of `agents.base.Turn` that come from the thread."""
+
+    prompt: str
+    session: str | None
+    update: str | None
+    briefing: str
+    goal: str
+    directive: str
+    check_passed: bool | None
+    check_output: str
+
+
+class Lease(Record):
+    ticket: str
+    token: int
+    seat: str
+    cycle: int
+    initiator: str
+    attempts: int
+    """Failed attempts at this turn so far."""
+    plan: Plan
+    commit: str
+    """Where the workspace stands, as the Forge last recorded it."""
+    review_only: bool
+    max_cost: float | None
+    max_tokens: int | None
+    duty: Duty
+    prompt: Prompt | None = None
+    """Absent where the agent's work is recorded already."""
+
+
+class Idle(Record):
+    """There is no turn for the caller just now."""
+
+    phase: Literal["open", "done", "stopped"]
+    wait: Wait | None
+    seq: int
+
+    @property
+    def ends_by_itself(self) -> bool:
+        """Another seat is working, or a quota will reset."""
+        return self.phase == "open" and (self.wait is None or self.wait.until is not None)
+
+
+class Failed(Record):
+    cause: FailureCause
+    message: str
+    fix: str = ""
+    seconds: float = 0
+    usage: Usage = Usage()
+    retry_at: float | None = None
+    partial_work: Change | None = None
+
+
+class Turns(Protocol):
+    """The calls that record a step return the token's next duty, or None once it holds the turn no longer."""
+
+    def claim(self, ticket: str, seats: Collection[str]) -> Lease | Idle:
+        """Take the turn if it belongs to one of `seats`, fencing off whoever held it before."""
+        ...
+
+    def wait(self, ticket: str, after: int, timeout: float) -> None:
+        """Return once the thread has a post past `after`, or the time is up."""
+        ...
+
+    def renew(self, ticket: str, token: int, seconds: float) -> bool:
+        """Say how long the present step has run, which is charged if its holder dies. False means stop working."""
+        ...
+
+    def hand_off(self, ticket: str, token: int, reply: Reply, seconds: float) -> Duty | None: ...
+
+    def committed(self, ticket: str, token: int, change: Change) -> Duty | None: ...
+
+    def checked(self, ticket: str, token: int, run: CheckRun) -> None: ...
+
+    def fail(self, ticket: str, token: int, failed: Failed) -> None: ...
