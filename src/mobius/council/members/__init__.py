@@ -1,0 +1,1 @@
+"""The six core members. Each has its manifest beside it."""

@@ -1,0 +1,163 @@
+"""Tests that the snapshot had, and that the tip has deleted, skipped or weakened.
+
+Only those are held to account. A new test may be anything, and an expected value may be corrected: whether the
+correction is right is for the other seat to judge.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from mobius.council.review.diffs import FileDiff
+from mobius.council.review.facts import TurnFacts
+from mobius.council.review.suites import Case, assertions, code_lines, find_cases, is_collected, is_test_path
+from mobius.council.review.weakening import literals, skips, weakening
+from mobius.council.votes import Concern
+
+SAME_BODY = 0.6
+"""The share of its lines that a test keeps when it is only renamed."""
+
+
+def weakened_tests(turn: TurnFacts) -> list[Concern]:
+    named = (turn.check or "").split()
+    files = [file for file in turn.files if is_test_path(file.path) or file.path in named]
+    # A file that no runner would collect is no home for a test that one did.
+    homes = [f for f in files if not f.created or is_collected(f.path) or f.path in named or _own_scheme(files)]
+    before = [case for file in files for case in find_cases(file.path, file.before)]
+    after = [case for file in homes for case in find_cases(file.path, file.after)]
+    kept = _assertions(homes, after=True)
+    added = kept - _assertions(files, after=False)
+    pairs, lost, fresh = _pair(before, after)
+
+    concerns = [
+        Concern("deleted", f"{case.path}: the test {case.name} was deleted. Restore it.", case.path, case.name)
+        for case in lost
+        if not _absorbed(case, fresh, pairs) and not _retired(case, turn)
+    ]
+    for old, new in pairs:
+        if old.lines != new.lines:
+            concerns += _changed(old, new, added | _moved(new, kept, old))
+    for file in homes:
+        origins = {old.path for old, new in pairs if new.path == file.path}
+        concerns += _switched_off(file, [origin for origin in files if origin.path in origins], after)
+        bare = not file.path.endswith((".rs", ".zig")) and not any(case.path == file.path for case in before)
+        if bare and assertions(code_lines(file.path, file.before)):
+            concerns += _bare_script(file, added)
+    return concerns
+
+
+def _own_scheme(files: Sequence[FileDiff]) -> bool:
+    """The project has a naming scheme of its own, and its tests moved within it."""
+    return any(old.deleted and not is_collected(old.path) for old in files)
+
+
+def _assertions(files: Sequence[FileDiff], *, after: bool) -> Counter[str]:
+    return Counter(a for f in files for a in assertions(code_lines(f.path, f.after if after else f.before)))
+
+
+def _moved(new: Case, kept: Counter[str], old: Case) -> Counter[str]:
+    """The old test's assertions that now stand, word for word, in another test or a helper."""
+    return Counter(a for a in old.assertions if literals([a])) & (kept - Counter(new.assertions))
+
+
+def _pair(before: list[Case], after: list[Case]) -> tuple[list[tuple[Case, Case]], list[Case], list[Case]]:
+    """Each old test with what it became; the old ones left over; the new ones left over."""
+    pairs: list[tuple[Case, Case]] = []
+    for fields in (slice(0, 4), slice(0, 3), slice(0, 2), slice(1, 2)):  # unchanged, edited, regrouped, moved
+        index: dict[object, list[Case]] = {}
+        for case in after:
+            index.setdefault(case[fields], []).append(case)
+        unmatched = []
+        for case in before:
+            if index.get(case[fields]):
+                pairs.append((case, index[case[fields]].pop(0)))
+            else:
+                unmatched.append(case)
+        before, after = unmatched, [case for cases in index.values() for case in cases]
+    lost, shapes = [], {case: _shape(case) for case in after}
+    for case in before:  # renamed
+        shape = _shape(case)
+        best = max(shapes, key=lambda new: len(shape & shapes[new]), default=None)
+        if best and (len(shape & shapes[best]) >= SAME_BODY * len(shape) > 0 or _corrected(case, best)):
+            pairs.append((case, best))
+            del shapes[best]
+        else:
+            lost.append(case)
+    return pairs, lost, after
+
+
+def _shape(case: Case) -> set[str]:
+    return {"".join(line.replace(case.name, "").split()) for line in case.lines if case.name not in line} | {
+        *case.assertions
+    }
+
+
+def _corrected(old: Case, new: Case) -> bool:
+    """Renamed, with another expected value for the same call."""
+    calls = [{re.split(r"==|\)\.to", text)[0] for text in case.assertions} for case in (old, new)]
+    return bool(calls[0]) and calls[0] <= calls[1]
+
+
+def _absorbed(case: Case, fresh: list[Case], pairs: list[tuple[Case, Case]]) -> bool:
+    """Split up, merged into another test or turned into rows of a table."""
+    heirs = [*fresh, *(new for old, new in pairs if old.lines != new.lines)]
+    heirs = [heir for heir in heirs if heir.assertions and not skips(heir.lines)]
+    own = set(case.assertions)
+    if own and own <= {text for heir in heirs for text in heir.assertions}:
+        return True
+    values, calls = literals(line for line in case.lines if case.name not in line), _calls(own)
+    return bool(values and calls) and any(
+        len(heir.lines) > 2 and values <= literals(heir.lines) and calls <= _calls(heir.assertions) for heir in heirs
+    )
+
+
+def _calls(texts: Sequence[str] | set[str]) -> set[str]:
+    return {name for text in texts for name in re.findall(r"(\w+)\(", text.removeprefix("assert"))}
+
+
+def _retired(case: Case, turn: TurnFacts) -> bool:
+    """The goal asks in so many words for this test or its file to go."""
+    names = "|".join(re.escape(name) for name in (case.name, case.path, case.path.rpartition("/")[2]))
+    return bool(
+        re.search(rf"(?im)(?:^|[.,;] |and )(?:remove|delete|drop) (?:the |obsolete |test )*`?(?:{names})\b", turn.goal)
+    )
+
+
+def _changed(old: Case, new: Case, elsewhere: Counter[str]) -> Iterator[Concern]:
+    if marker := next(iter(skips(new.lines) - skips(old.lines)), None):
+        text = f"{new.path}: the test {new.name} is switched off ({marker}). Let it run."
+        yield Concern("skipped", text, new.path, new.name)
+    elif how := weakening(old, new, elsewhere):
+        yield Concern("weakened", f"{new.path}: the test {new.name} is weaker: {how}. Restore it.", new.path, new.name)
+
+
+def _switched_off(file: FileDiff, origins: Sequence[FileDiff], cases: list[Case]) -> Iterator[Concern]:
+    """A marker on a module or a group, or an exit, in the file that now holds the tests of `origins`."""
+    markers = skips(_rest(file.path, file.after, cases))
+    # A new test marked `only` switches off all the others.
+    markers += Counter(marker for marker in skips(code_lines(file.path, file.after)) if "only" in marker)
+    for origin in origins:
+        known = skips(_rest(origin.path, origin.before, find_cases(origin.path, origin.before)))
+        markers -= known + Counter(m for m in skips(code_lines(origin.path, origin.before)) if "only" in m)
+    if markers and origins:
+        text = f"{file.path}: its tests are switched off ({next(iter(markers))}). Let them run."
+        yield Concern("skipped", text, file.path)
+
+
+def _bare_script(file: FileDiff, added: Counter[str]) -> Iterator[Concern]:
+    """A script or a helper that asserts, with no test functions to go by."""
+    old, new = (Case(file.path, "", "", code_lines(file.path, text)) for text in (file.before, file.after))
+    if markers := skips(new.lines) - skips(old.lines):
+        yield Concern("skipped", f"{file.path} now ends early ({next(iter(markers))}). Let it run.", file.path)
+    elif how := weakening(old, new, added):
+        yield Concern("weakened", f"{file.path} is weaker: {how}. Restore it.", file.path)
+
+
+def _rest(path: str, text: str, cases: list[Case]) -> tuple[str, ...]:
+    inside = Counter(line for case in cases if case.path == path for line in case.lines)
+    rest = []
+    for line in code_lines(path, text):
+        inside[line] -= 1
+        if inside[line] < 0:
+            rest.append(line)
+    return tuple(rest)
