@@ -35,6 +35,12 @@ COMMANDS = {
         "diff": ("results:diff", "Show what the agents changed"),
         "result": ("report:result", "Show the final report"),
         "log": ("report:log", "Show the thread"),
+        "read": ("threads:read", "Show one post in full"),
+        "search": ("threads:search", "Find posts in the thread"),
+        "brief": ("threads:brief", "Show the briefing that the next turn would get"),
+        "insights": ("threads:insights", "Show what only the whole thread reveals"),
+        "export": ("threads:export", "Write the thread as JSON lines or Markdown"),
+        "import": ("threads:import_", "Add posts from a file of JSON lines"),
     },
     "History": {
         "ledger": ("ledger:app", "Prove and audit the history"),
@@ -59,13 +65,15 @@ def build_app() -> App:
         help=ABOUT,
         help_format="plaintext",
         version_flags=(),
-        default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
+        default_parameter=Parameter(
+            negative=(), show_default=lambda value: value or None, json_list=False, json_dict=False
+        ),
         result_action="return_none",
         exit_on_error=False,
         print_error=False,
         suppress_keyboard_interrupt=False,
     )
     for commands in COMMANDS.values():
-        for name, (target, summary) in commands.items():
-            app.command(f"mobius.cli.{target}", name=name, help=summary)
+        for name, (target, _) in commands.items():
+            app.command(f"mobius.cli.{target}", name=name)
     return app

@@ -48,9 +48,7 @@ def list_(*, all: bool = False, json: Json = False) -> None:
         show('No tickets yet. Start one with: mobius run "GOAL"')
 
 
-def log(
-    ticket: Ticket = None, /, *, follow: bool = False, after: int = 0, post: int | None = None, json: Json = False
-) -> None:
+def log(ticket: Ticket = None, /, *, follow: bool = False, after: int = 0, json: Json = False) -> None:
     """Show the thread, oldest post first.
 
     Parameters
@@ -59,15 +57,12 @@ def log(
         Keep showing new posts, until the ticket is done or stopped.
     after
         Start after the post with this number.
-    post
-        Show only the post with this number, in full.
     """
-    tickets = open_mobius().tickets
-    for found in [tickets.post(ticket, post)] if post is not None else tickets.log(ticket, after=after, follow=follow):
+    for found in open_mobius().tickets.log(ticket, after=after, follow=follow):
         if json:
             show_json(found.as_json())
         else:
-            show(_post_text(found, whole=post is not None))
+            show(_post_text(found))
 
 
 def result(ticket: Ticket = None, /, *, json: Json = False) -> None:
@@ -95,12 +90,12 @@ def _sections(mobius: Mobius, ticket: summary.Ticket) -> Iterator[tuple[str, lis
     yield "In your inbox", [f"  {request.id}  {request.kind}: {one_line(request.text, 200)}" for request in waiting]
 
 
-def _post_text(post: Post, *, whole: bool) -> str:
+def _post_text(post: Post) -> str:
     shown = {name: value for name, value in post.event if isinstance(value, str | int | float) and value}
     facts = " ".join(f"{name}={_brief(name, value)}" for name, value in shown.items() if name != "session")
     body = post.body.strip("\n").splitlines()
-    if len(body) > 30 and not whole:
-        body = [*body[:30], f"… {len(body) - 30:,} more lines: mobius log {post.ticket} --post {post.seq}"]
+    if len(body) > 30:
+        body = [*body[:30], f"… {len(body) - 30:,} more lines: mobius read {post.ticket} {post.seq}"]
     head = f"#{post.seq} {post.created_at[:19]}Z {one_line(post.author)} · {post.kind} {facts}"
     return "\n".join([head.rstrip(), *(textwrap.indent(line, "    ") for line in body)])
 

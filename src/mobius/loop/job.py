@@ -103,4 +103,4 @@ def ticket_folder(home: Path, ticket: str) -> Path:
 
 def slug(goal: str) -> str:
     words = [word for word in re.findall(r"[a-z0-9]+", redact(goal[:500]).lower()) if word not in _FILLER]
-    return "-".join(words[:4])[:40].rstrip("-") or "ticket"
+    return "-".join(words[:3])[:40].rstrip("-") or "ticket"

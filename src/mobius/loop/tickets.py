@@ -69,10 +69,6 @@ class Tickets:
                 else:
                     return
 
-    def post(self, ticket: str | None, seq: int) -> Post:
-        with self._forge.read(self.resolve(ticket)) as thread:
-            return thread.post(seq)
-
     def has_workspace(self, ticket: str) -> bool:
         """On this machine."""
         return ticket_folder(self._home, self.resolve(ticket)).exists()
