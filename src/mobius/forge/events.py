@@ -52,6 +52,12 @@ class Imported(Event):
     kind = "imported"
 
 
+class Remark(Event):
+    """Body: what an agent, or a guest's token, says outside a turn. It is information, never the user's word."""
+
+    kind = "remark"
+
+
 class Pin(Event):
     """Body: a rule of the user's, which every briefing carries."""
 
