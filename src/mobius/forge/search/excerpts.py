@@ -16,7 +16,7 @@ def excerpt(text: str, limit: int, terms: Sequence[str] = ()) -> str:
     """At most `limit` characters: the parts that hold the search terms or tell of a fault, the start and the end."""
     if len(text) <= limit:
         return text
-    size = min(_PIECE, limit - 2 * _GAP)
+    size = min(_PIECE, (limit - 2 * _GAP) // 2)
     if size < 40:
         return clip(text, limit) if limit >= 70 else text[: limit - 1] + "…"
     least = size // 3

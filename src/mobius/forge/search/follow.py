@@ -3,7 +3,8 @@
 This happens when somebody asks and not when a post is appended, so that an append stays one small write.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, insert, select, update
@@ -34,19 +35,30 @@ class Reader(NamedTuple):
     """Given each post once and in order, with the ticket locked."""
 
 
-def catch_up(forge: Forge, ticket: str, *readers: Reader) -> None:
-    """Afterwards the readers have seen every post that was there before."""
+@contextmanager
+def caught_up(forge: Forge, ticket: str, *readers: Reader) -> Iterator[Thread]:
+    """As `forge.read`, once the readers have seen every post that is there now."""
     with forge.read(ticket) as thread:
-        goal, seen = thread.last_seq, _bookmarks(thread)
-    while any(seen.get(reader.name, 0) < goal for reader in readers):
+        seen = _bookmarks(thread)
+        if all(seen.get(reader.name, 0) >= thread.last_seq for reader in readers):
+            yield thread
+            return
+    catch_up(forge, ticket, *readers)
+    with forge.read(ticket) as thread:
+        yield thread
+
+
+def catch_up(forge: Forge, ticket: str, *readers: Reader) -> None:
+    behind = True
+    while behind:
         with forge.edit(ticket) as thread:
-            seen = _bookmarks(thread)
+            seen, behind = _bookmarks(thread), False
             for reader in readers:
                 if posts := thread.posts(seen.get(reader.name, 0), BATCH):
                     reader.read(thread, posts)
                     store = _MOVE if reader.name in seen else _START
                     store.rows(thread.tx, thread=thread.key, name=reader.name, to=posts[-1].seq)
-                seen[reader.name] = posts[-1].seq if posts else goal
+                behind |= len(posts) == BATCH
 
 
 def _bookmarks(thread: Thread) -> dict[str, int]:

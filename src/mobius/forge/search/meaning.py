@@ -6,6 +6,7 @@ from sqlalchemy import func, insert, select
 from mobius import encoders
 from mobius.forge.forge import Forge
 from mobius.forge.search import index, outline
+from mobius.forge.search.follow import caught_up
 from mobius.forge.search.outline import Outline
 from mobius.forge.search.ranking import Ranking
 from mobius.forge.thread import Thread
@@ -21,7 +22,7 @@ _SIMILARITY, _RERANKING = 0.8, 0.5
 def embed_thread(forge: Forge, ticket: str) -> None:
     """Embed the passages that have no vector yet. The model never runs with the ticket locked."""
     while True:
-        with forge.read(ticket) as thread:
+        with caught_up(forge, ticket, index.INDEX) as thread:
             first = _embedded(thread)
             records = outline.whole(thread.tx, thread.key)[first:][:_BATCH]
             texts = [_text(thread, record) for record in records]

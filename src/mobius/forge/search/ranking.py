@@ -31,6 +31,7 @@ _NAME_AS_TERM = 0.1
 
 _PAUSE_MINUTES, _LONGEST_SITTING = 30, 50
 _DAY_MINUTES = 24 * 60
+_YEAR_MINUTES = 525_960
 
 
 class Ranking(NamedTuple):
@@ -103,9 +104,9 @@ def _authors(outline: Outline, query: str) -> tuple[Scores, set[str]]:
 
 def _period(outline: Outline, query: str) -> Scores | float:
     """What happened on a date is told then or in the days after, and hardly before."""
-    first, last = (1970 + int(minute) // 525_960 for minute in (outline["minute"].min(), outline["minute"].max()))
+    first, last = sorted(1970 + int(minute) // _YEAR_MINUTES for minute in outline["minute"][[0, -1]])
     gain: Scores | float = 0.0
-    for start, end in cues.periods(query, range(first, last + 2)):
+    for start, end in cues.periods(query, range(first - 1, last + 2)[-20:]):
         days = outline["minute"] // _DAY_MINUTES
         gain = np.maximum(gain, _PERIOD * np.exp(-np.maximum(start - days, 0) / 2 - np.maximum(days - end, 0) / 7))
     return gain

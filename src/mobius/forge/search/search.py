@@ -11,7 +11,7 @@ from mobius.errors import UsageError
 from mobius.forge.forge import Forge
 from mobius.forge.posts import Post
 from mobius.forge.search import index, meaning, outline
-from mobius.forge.search.follow import catch_up
+from mobius.forge.search.follow import caught_up
 from mobius.forge.search.outline import Outline
 from mobius.forge.search.ranking import Ranking, rank
 from mobius.forge.thread import Thread
@@ -38,10 +38,9 @@ def search(forge: Forge, ticket: str, query: str, limit: int = DEFAULT_LIMIT, *,
     if len(query) > MAX_QUERY:
         raise UsageError(f"A query holds at most {MAX_QUERY:,} characters.", "Search for the part that matters.")
     query = storable(query).strip()
-    catch_up(forge, ticket, index.INDEX)
     if encoders and query:
         meaning.embed_thread(forge, ticket)
-    with forge.read(ticket) as thread:
+    with caught_up(forge, ticket, index.INDEX) as thread:
         seqs = _first_times(_ranked(thread, query, limit, encoders)) if query else iter(())
         return [thread.post(seq) for seq in islice(seqs, limit)]
 
@@ -69,7 +68,8 @@ def _ranked(thread: Thread, query: str, limit: int, encoders: bool) -> Iterator[
     if encoders:
         ranking = meaning.refine(thread, records, query, ranking)
     # What lies around a match must not come before the match.
-    leaders = whole[:3] if len(whole) else records[_best(ranking._replace(scores=ranking.own), int(not encoders))]
+    closest = ranking._replace(related=ranking.own > 0.8 * ranking.own.max())
+    leaders = whole[:3] if len(whole) else records[_best(closest, int(not encoders))]
     yield from chain(leaders["seq"].tolist(), _by_score(records, ranking, limit))
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from mobius.errors import UsageError
 from mobius.forge.forge import Forge
 from mobius.forge.search.excerpts import excerpt
-from mobius.forge.search.follow import catch_up
+from mobius.forge.search.follow import caught_up
 from mobius.forge.search.index import INDEX
 from mobius.loop.briefing.page import Entry, Page, Section
 from mobius.loop.briefing.sources import Sources
@@ -42,13 +42,13 @@ def brief(forge: Forge, ticket: str, *, budget: int = DEFAULT, after: int = 0, m
     """
     if budget < SMALLEST:
         raise UsageError(f"A briefing doesn't fit in {budget:,} tokens.", f"Give it at least {SMALLEST}.")
-    catch_up(forge, ticket, INDEX, INSIGHTS)
-    with forge.read(ticket) as thread:
+    with caught_up(forge, ticket, INDEX, INSIGHTS) as thread:
         sources = Sources(thread, after)
         essentials = _essentials(sources)
         page, footer = _begin(sources, essentials, budget * CHARS_PER_TOKEN - len(_LEGEND))
         missing = [entry.seq for section in essentials for entry in _left_out(section, page) if entry.seq]
-        _fill(page, sources, memory)
+        if not missing:
+            _fill(page, sources, memory)
     text = _LEGEND + page.text + footer
     return Briefing(
         text=text,
@@ -75,13 +75,16 @@ def _essentials(sources: Sources) -> list[Section]:
 def _begin(sources: Sources, essentials: Sequence[Section], room: int) -> tuple[Page, str]:
     """A page with the essentials on it, and the footer for which room is kept. Each depends on the other's length."""
     cut = partial(excerpt, terms=query_terms(sources.query))
-    kept = len(_footer(sources, [], named=0))
+    kept, part = len(_footer(sources, [], named=0)), 0.75
     while True:
         page = Page(max(room - kept, 0), cut)
-        page.share(essentials, 0.75)
+        page.share(essentials, part)
         lacking = [section._replace(entries=_left_out(section, page)) for section in essentials]
-        footers = (_footer(sources, lacking, named) for named in (20, 3, 0))
-        for footer in footers:
+        if part < 1 and any(section.entries for section in lacking):
+            part = 1  # nothing else gets room while an essential has none
+            continue
+        for named in (20, 3, 0):
+            footer = _footer(sources, lacking, named)
             if len(footer) <= room - len(page.text):
                 page.room = room - len(page.text) - len(footer)
                 return page, footer

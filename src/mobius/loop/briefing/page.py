@@ -50,19 +50,20 @@ class Page:
         room = self.room if sum(needs) <= self.room else int(self.room * part)
         most = _level(needs, room)
         for section, size in zip(sections, sizes, strict=True):
-            self._place(section, most, max(_level(size, most - len(section.heading)), _FAIR_SHARE))
+            self._place(section, most, max(_level(size, most - len(section.heading)), _FAIR_SHARE), least=40)
 
     def fill(self, section: Section, part: float, each: int | None = None) -> None:
         """Show entries until `part` of the remaining room is used, cutting any that is longer than `each`."""
-        self._place(section, int(self.room * part), each or self.room)
+        self._place(section, int(self.room * part), each or self.room, least=160)
 
-    def _place(self, section: Section, room: int, each: int) -> None:
+    def _place(self, section: Section, room: int, each: int, least: int) -> None:
+        """An excerpt shorter than `least` isn't worth its label."""
         room = min(room, self.room) - len(section.heading)
         placed: list[tuple[int, str]] = []
         for entry in section.entries:
             if entry.seq in self.shown:
                 continue
-            if (text := self._fit(entry, min(room, each))) is None:
+            if (text := self._fit(entry, min(room, each), least)) is None:
                 break
             placed.append((entry.seq or 0, text))
             room -= len(text)
@@ -77,12 +78,12 @@ class Page:
             self.text += text
             self.room -= len(text)
 
-    def _fit(self, entry: Entry, room: int) -> str | None:
+    def _fit(self, entry: Entry, room: int, least: int) -> str | None:
         if len(entry.text) <= room and len(text := entry.render(entry.text)) <= room:
             return text
         marks = 2 * entry.text.count("\n") / (len(entry.text) or 1) if entry.quoted else 0
         limit = int((room - len(entry.label) - 8) / (1 + 1.5 * marks))
-        while limit >= 40:
+        while limit >= least:
             text = entry.render(self._excerpt(entry.text, limit))
             if len(text) <= room:
                 if entry.seq:

@@ -24,12 +24,13 @@ from mobius.text import clip, printable
 
 T = TypeVar("T")
 
-CONVERSATION = ("note", "imported", "turn", "directive")
-_RETRIEVED = frozenset({*CONVERSATION, "decision", "commit", "check"})
+_SAID = ("note", "remark", "imported", "turn")
+_CONVERSATION = (*_SAID, "directive")
+_RETRIEVED = frozenset({*_CONVERSATION, "decision", "commit", "check"})
 """Not findings: the open ones are shown anyway, and a closed one mustn't come back."""
 
 _MOST_NOTES = 200
-_MOST_MATCHES = 500
+_PASSAGE_MATCHES, _SHELF_MATCHES = 250, 500
 """Followed for each term, which keeps a turn's cost flat."""
 _WEAKEST = 0.3
 """Of the best match's score."""
@@ -94,9 +95,9 @@ class Sources:
         """Those that bear on the turn, then the latest. One that seems reversed is shown with what reverses it."""
         bearing = [self.thread.post(seq) for seq in self._shelved("decisions", 8)]
         for post in (*bearing, *self._latest(20, "decision")):
-            later = marks.latest(self.thread, "reversed", str(post.seq))
-            yield from (self._decision(self.thread.post(mark.seq)) for mark in later)
-            yield self._decision(post)
+            if later := self._reversal(post):
+                yield self._decision(self.thread.post(later))
+            yield self._decision(post) if later else entry(post)
 
     def attempts(self) -> Iterator[Entry]:
         for seq in self._shelved("attempts", 5):
@@ -110,20 +111,20 @@ class Sources:
                 yield Entry(f"[{found.kind.replace('_', ' ')}: {named}]", printable(found.text))
 
     def recent(self, most: int) -> Iterator[Entry]:
-        return map(entry, self._latest(most, *CONVERSATION))
+        return map(entry, self._latest(most, *_CONVERSATION))
 
     def retrieved(self, shown: set[int]) -> Iterator[Entry]:
         """A few passages of each kind of post, so that diffs or a repeated directive can't crowd out the rest."""
         tx, key = self.thread.tx, self.thread.key
         texts, kinds = {self.thread.body(self.state.directive)}, Counter[str]()
-        best = index.passages(tx, key).best(self.query, 40, _MOST_MATCHES)
+        best = index.passages(tx, key).best(self.query, 30, _PASSAGE_MATCHES)
         records = ((outline.record(tx, key, number), score) for number, score in best)
         unseen = ((record, score) for record, score in records if record["seq"] > self.after)
         for record in _strong((record, score) for record, score in unseen if int(record["seq"]) not in shown):
             post, text = index.passage(self.thread, record)
             if post.kind in _RETRIEVED and text not in texts and kinds[post.kind] < 6:
                 texts.add(text)
-                kinds[post.kind] += 1 if post.kind in ("note", "imported", "turn") else 3
+                kinds[post.kind] += 1 if post.kind in _SAID else 3
                 whole = self._decision(post) if post.kind == "decision" else entry(post._replace(body=text))
                 yield (
                     whole if text == post.body else whole._replace(label=f"{whole.label[:-1]}; part of it]", part=True)
@@ -140,8 +141,11 @@ class Sources:
         return 0
 
     def _decision(self, post: Post) -> Entry:
-        later = marks.latest(self.thread, "reversed", str(post.seq))
-        return entry(post, f"seems reversed by #{later[0].seq}" if later else "")
+        later = self._reversal(post)
+        return entry(post, f"seems reversed by #{later}" if later else "")
+
+    def _reversal(self, decision: Post) -> int | None:
+        return next((mark.seq for mark in marks.latest(self.thread, "reversed", str(decision.seq))), None)
 
     def _notes(self, after: int, before: int, limit: int) -> list[Entry]:
         rows = _NOTES.rows(self.thread.tx, ticket=self.thread.key, after=after, before=before, limit=limit)
@@ -151,7 +155,7 @@ class Sources:
         return [post for post in self.thread.latest(limit, kinds=kinds) if post.seq > self.after]
 
     def _shelved(self, shelf: str, limit: int) -> list[int]:
-        scores = index.Shelf(self.thread.tx, self.thread.key, shelf).best(self.query, 4 * limit, _MOST_MATCHES)
+        scores = index.Shelf(self.thread.tx, self.thread.key, shelf).best(self.query, 4 * limit, _SHELF_MATCHES)
         return list(_strong((seq, score) for seq, score in scores.items() if seq > self.after))[:limit]
 
 

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from mobius.forge.events import Commit
 from mobius.forge.forge import Forge
-from mobius.forge.search.follow import catch_up
+from mobius.forge.search.follow import caught_up
 from mobius.forge.thread import Thread
 from mobius.loop.insights import kinds, marks
 from mobius.loop.insights.cycles import Cycle, catches, cycles, trend
@@ -27,8 +27,7 @@ class Insights(Record):
 
 
 def insights(forge: Forge, ticket: str) -> Insights:
-    catch_up(forge, ticket, INSIGHTS)
-    with forge.read(ticket) as thread:
+    with caught_up(forge, ticket, INSIGHTS) as thread:
         rows = cycles(thread)
         sorts = (
             _recurring(thread),

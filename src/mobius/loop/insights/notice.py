@@ -60,7 +60,7 @@ def _check(thread: Thread, post: Post) -> None:
     failing, previous = failures_of(post), previous_check(thread, post.seq)
     for key in failing:
         marks.add(thread, "failing", key, post.seq)
-    if previous:
+    if previous and outcome != "timeout":  # a check that never ended has shown nothing to be gone
         for key in failures_of(previous).keys() - failing.keys():
             marks.add(thread, "cleared", key, post.seq, previous.seq)
     if outcome != "passed":

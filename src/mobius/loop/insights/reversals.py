@@ -26,9 +26,10 @@ def reverses(later: str, earlier: str) -> bool:
     """One turns down, by name, what the other chose."""
     chosen, rejected = _sides(later)
     once_chosen, once_rejected = _sides(earlier)
-    if any(thing <= once_chosen for thing in rejected):
-        # "No retries in the parser" doesn't reverse "Add retries to the uploader": they must share more, or swap.
-        return not chosen or bool(chosen & once_chosen) or bool(_SWAPS.search(later))
+    # "No retries in the parser" doesn't reverse "Add retries to the uploader": they must share more, or swap.
+    same_matter = not chosen or chosen & once_chosen or _SWAPS.search(later)
+    if same_matter and any(thing <= once_chosen for thing in rejected):
+        return True
     return any(thing <= chosen and (chosen & once_chosen or len(chosen - thing) <= 1) for thing in once_rejected)
 
 

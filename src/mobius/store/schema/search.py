@@ -17,7 +17,9 @@ collections = Table(
 # Only lists of row ids by term: no text, positions or sizes. Terms arrive ready made, so `ascii` just splits at spaces.
 _WORDS = "CREATE VIRTUAL TABLE fulltext USING fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii)"
 _POSTINGS = "CREATE VIRTUAL TABLE fulltext_postings USING fts5vocab(fulltext, instance)"
-for statement in (_WORDS, _POSTINGS):
+# Finding a term scans a page of each segment, so small pages are quicker.
+_PAGES = "INSERT INTO fulltext (fulltext, rank) VALUES ('pgsz', 1000)"
+for statement in (_WORDS, _POSTINGS, _PAGES):
     event.listen(collections, "after_create", DDL(statement).execute_if(dialect="sqlite"))  # type: ignore[no-untyped-call]
 
 # How far each reader of a thread has got.
