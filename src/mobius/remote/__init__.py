@@ -1,0 +1,1 @@
+"""Seats and readers outside the process that opened a ticket."""

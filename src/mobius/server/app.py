@@ -1,0 +1,62 @@
+"""Put the routes together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+
+from mobius.forge.access import REVOKED
+from mobius.remote.failures import Problem
+from mobius.server.context import Service
+from mobius.server.guard import HEALTH, Guard
+from mobius.server.problems import explain_errors
+from mobius.server.routes import inbox, ledger, posts, tickets
+
+MAX_REQUEST = 32 * 2**20
+"""Bytes, except for a bundle."""
+PUBLIC = ("/ledger/",)
+"""Path prefixes that need no token. Whatever is mounted under one must guard itself."""
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """The guard stands before the routes, so they don't know of it."""
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        for path, operations in document["paths"].items():
+            for operation in operations.values():
+                operation["security"] = [] if path == HEALTH or path.startswith(PUBLIC) else [{"token": []}]
+        return document
+
+
+def create_app(service: Service) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with service.mobius.database.wakeups.subscribed(REVOKED, service.on_revocation):
+            yield
+
+    app = _App(
+        title="Mobius",
+        version=version("mobius-loop"),
+        lifespan=lifespan,
+        docs_url=None,  # these pages load scripts from a third party
+        redoc_url=None,
+        redirect_slashes=False,
+        strict_content_type=False,  # no cookie is honoured here, and `curl -d` should work
+        max_body_size=MAX_REQUEST,
+        responses={"4XX": {"model": Problem, "description": "The cause, and the fix."}},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    app.add_middleware(Guard, grants=service.grants, public=PUBLIC)
+    explain_errors(app)
+    for routes in posts, tickets, inbox, ledger:
+        app.include_router(routes.router)
+
+    @app.get(HEALTH, tags=["server"])
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    return app
