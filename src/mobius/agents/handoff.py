@@ -1,11 +1,11 @@
 """Read a hand-off from an agent's last words."""
 
 import json
-from collections.abc import Mapping
 from typing import Any
 
 from mobius.agents.base import AgentFailed, Citation, Handoff, Lesson
 from mobius.agents.replies import last_object
+from mobius.agents.schemas import TEXT, list_of, strict_object
 from mobius.records import Status, Usage
 from mobius.text import clip, storable
 
@@ -17,34 +17,23 @@ MAX_ITEMS = 100
 _STATUSES: dict[str, Status] = {"done": "done", "blocked": "blocked"}
 _NOTHING = {"", "none", "n/a", "null"}
 
-
-def strict_object(**properties: Mapping[str, Any]) -> dict[str, Any]:
-    """A JSON schema in the form that every vendor's strict mode accepts."""
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-def list_of(item: Mapping[str, Any]) -> dict[str, Any]:
-    return {"type": "array", "items": item}
-
-
-TEXT = {"type": "string"}
-HANDOFF_FIELDS: dict[str, Mapping[str, Any]] = {
-    "report": TEXT,
-    "status": {"type": "string", "enum": ["continue", "done", "blocked"]},
-    "directive": TEXT,
-    "decisions": list_of(TEXT),
-    "findings": list_of(TEXT),
-    "resolved": list_of(TEXT),
-    "learned": list_of(
+HANDOFF_SCHEMA = strict_object(
+    report=TEXT,
+    status={"type": "string", "enum": ["continue", "done", "blocked"]},
+    directive=TEXT,
+    decisions=list_of(TEXT),
+    findings=list_of(TEXT),
+    resolved=list_of(TEXT),
+    learned=list_of(
         strict_object(question=TEXT, answer=TEXT, citations=list_of(strict_object(source=TEXT, quote=TEXT)))
     ),
-}
+)
 
 
 def parse_handoff(text: str) -> Handoff:
     """The last JSON object, bare or fenced. Anything else is both report and directive, with status `continue`."""
     found = last_object(text)
-    if found and _lowered(found.data).keys() & HANDOFF_FIELDS.keys():
+    if found and _lowered(found.data).keys() & Handoff.model_fields.keys():
         return _handoff(_lowered(found.data), found.preamble)
     plain = _text(text, MAX_TEXT)
     return Handoff(report=plain, directive=plain)

@@ -24,11 +24,11 @@ class _Kind:
 
 
 _KINDS = {
-    "claude": _Kind("claude", "Claude", "MODEL", optional=True),
-    "codex": _Kind("codex", "Codex", "MODEL", optional=True),
-    "gemini": _Kind("gemini", "Gemini", "MODEL", optional=True),
-    "opencode": _Kind("opencode", "OpenCode", "MODEL", optional=True),
-    "acp": _Kind("acp", "Acp", "COMMAND"),
+    "claude": _Kind("clients.claude", "Claude", "MODEL", optional=True),
+    "codex": _Kind("clients.codex", "Codex", "MODEL", optional=True),
+    "gemini": _Kind("clients.gemini", "Gemini", "MODEL", optional=True),
+    "opencode": _Kind("clients.opencode", "OpenCode", "MODEL", optional=True),
+    "acp": _Kind("clients.acp", "Acp", "COMMAND"),
     "anthropic": _Kind("hosted", "Anthropic", "MODEL"),
     "openai": _Kind("hosted", "OpenAI", "MODEL"),
     "google": _Kind("hosted", "Google", "MODEL"),
