@@ -1,8 +1,18 @@
-"""What the ledger records of a post."""
+"""What the ledger records of a post. docs/ledger.md gives the format, which old receipts depend on."""
 
 import hashlib
 
+from mobius.forge.events import Event
 from mobius.forge.posts import Post
+
+
+class Tombstone(Event):
+    """An earlier post's text was erased. The governance key signs that post's leaf data."""
+
+    kind = "tombstone"
+    erased: int
+    key_version: int
+    signature: str
 
 
 def body_digest(salt: bytes, body: str) -> bytes:
@@ -10,5 +20,5 @@ def body_digest(salt: bytes, body: str) -> bytes:
 
 
 def post_leaf(post: Post, digest: bytes) -> bytes:
-    fields = ("post", post.ticket, str(post.seq), post.kind, post.author, post.created_at, post.facts)
-    return "\0".join(fields).encode() + b"\0" + digest
+    fields = ("post", post.ticket, str(post.seq), post.kind, post.author, post.created_at, post.facts, digest.hex())
+    return "\0".join(fields).encode()

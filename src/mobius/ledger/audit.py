@@ -6,10 +6,11 @@ the earlier checkpoint if one is given, each record against its leaf, and that n
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Select, select
 
 from mobius.ledger.keys import RESTORE, KeyFiles, pinned
 from mobius.ledger.merkle import NotVerified
@@ -70,9 +71,7 @@ def audit(
 
 def stream(tx: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[Any]:
     """Rows, without holding them all in memory."""
-    with tx.execute(query, execution_options={"yield_per": 500}) as result:
-        for rows in result.partitions():
-            yield from rows
+    return chain.from_iterable(tx.execute(query, execution_options={"yield_per": 200}).partitions())
 
 
 def _rotations(tx: Connection) -> Iterator[tuple[int, bytes, str]]:
@@ -94,6 +93,9 @@ def _head(tx: Connection, known: Sequence[VerifierKey]) -> tuple[int, Checkpoint
         return 0, None
     try:
         [(size, note)] = rows
+        text, _, signatures = str(note).partition("\n\n")
+        for line in signatures.splitlines(keepends=True):  # one by one, since a verifier skips those it doesn't know
+            verify_checkpoint(f"{text}\n\n{line}", known)
         return int(size), verify_checkpoint(str(note), known[-1:])
     except (ValueError, NotVerified):
         raise AuditFailed("the stored checkpoint", "is missing, or isn't signed by the pinned key") from None
@@ -112,34 +114,48 @@ def _earlier(note: str, known: Sequence[VerifierKey], size: int) -> Checkpoint:
 
 def _recompute(tx: Connection, size: int, wanted: set[int]) -> tuple[dict[int, bytes | None], dict[int, bytes]]:
     """Each leaf's hash by its id, None where the tree holds another; and the roots at the wanted sizes."""
-    hashes: dict[int, bytes | None] = {}
-    roots, edge, end = {0: sha256().digest()}, list[bytes](), 0
-    stored = _stored_nodes(tx)
-    placed = select(leaves).where(leaves.c.position.is_not(None)).order_by(leaves.c.position)
-    for end, (id, leaf, position) in enumerate(stream(tx, placed), 1):
-        if position != end - 1 or not isinstance(node := next(stored, None), bytes):
-            raise AuditFailed(f"leaf {end - 1}", "was removed or moved")
-        hashes[id] = node if node == leaf else None
-        for level in range(1, (end & -end).bit_length()):
+    stored = iter(_stored_nodes(tx, size))
+    hashes, order = _leaves(tx, size)
+    roots, edge = {0: sha256().digest()}, list[bytes]()
+    for end, id in enumerate(order, 1):
+        node, width = next(stored), 2
+        if node != hashes[id]:
+            hashes[id] = None  # reported later, when the record that claims it can be named
+        while end % width == 0:
             node = sha256(b"\1" + edge.pop() + node).digest()
-            if node != next(stored, None):
-                raise AuditFailed(f"the node over leaves {end - 2**level} to {end - 1}", "doesn't match them")
+            if node != next(stored):
+                raise AuditFailed(f"the node over leaves {end - width} to {end - 1}", "doesn't match them")
+            width *= 2
         edge.append(node)
         if end in wanted:
             for left in edge[-2::-1]:
                 node = sha256(b"\1" + left + node).digest()
             roots[end] = node
-    if end != size or next(stored, None) is not None:
-        raise AuditFailed(f"leaf {min(end, size)}", "and those after it were removed or inserted")
-    hashes.update(stream(tx, select(leaves.c.id, leaves.c.hash).where(leaves.c.position.is_(None))))
     return hashes, roots
 
 
-def _stored_nodes(tx: Connection) -> Iterator[bytes]:
-    first, last, count = tx.execute(select(func.min(nodes.c.id), func.max(nodes.c.id), func.count())).one()
-    if count and (first, last) != (0, count - 1):
-        raise AuditFailed("a node of the tree", "was removed or moved")
-    return (node for (node,) in stream(tx, select(nodes.c.hash).order_by(nodes.c.id)))
+def _stored_nodes(tx: Connection, size: int) -> Sequence[bytes]:
+    count = 2 * size - size.bit_count()
+    found = tx.scalars(select(nodes.c.hash).order_by(nodes.c.id)).all()
+    strays = tx.scalar(select(nodes.c.id).where((nodes.c.id < 0) | (nodes.c.id >= len(found))).limit(1))
+    if len(found) != count or strays is not None or set(map(type, found)) - {bytes}:
+        raise AuditFailed("the tree", f"doesn't have the {count:,} nodes that its {size:,} leaves make")
+    return found
+
+
+def _leaves(tx: Connection, size: int) -> tuple[dict[int, bytes | None], list[int]]:
+    """Every leaf's hash by its id, and the ids of those in the tree, in its order."""
+    hashes: dict[int, bytes | None] = {}
+    order: list[Any] = [None] * size
+    for id, leaf, position in stream(tx, select(leaves)):
+        hashes[id] = leaf
+        if position is not None:
+            if not (isinstance(position, int) and 0 <= position < size) or order[position] is not None:
+                raise AuditFailed(f"leaf {position}", "was inserted or moved")
+            order[position] = id
+    if None in order:
+        raise AuditFailed(f"leaf {order.index(None)}", "was removed or moved")
+    return hashes, order
 
 
 def _account_for(

@@ -27,11 +27,11 @@ class Ledger:
     def __init__(self, database: Database, home: Path) -> None:
         self.database = database
         self.home = home
-        self._files = KeyFiles(home)
+        self.files = KeyFiles(home)
 
     def key(self) -> VerifierKey:
         """The current public key. It is given only while its private half is here."""
-        return self._files.load(self.keys()[-1]).key
+        return self.files.load(self.keys()[-1]).key
 
     def keys(self) -> list[VerifierKey]:
         """Every public key, version 1 first. The first is made on first use."""
@@ -48,12 +48,12 @@ class Ledger:
     def sign(self, purpose: str, data: bytes) -> Signature:
         """With the governance key. `purpose` is a fixed word, which keeps one kind of signature from another."""
         known = self.keys()
-        return sign(self._files.load(known[-1]), len(known), purpose, data)
+        return sign(self.files.load(known[-1]), len(known), purpose, data)
 
     def sign_as(self, sentinel: str, purpose: str, data: bytes) -> Signature:
         """With this machine's key for a sentinel: it proves who recorded the vote."""
         known = self.keys()
-        return sign(sentinel_signer(self._files.load(known[-1]), sentinel), len(known), purpose, data)
+        return sign(sentinel_signer(self.files.load(known[-1]), sentinel), len(known), purpose, data)
 
     def checkpoint(self) -> Checkpoint:
         """A signed head that covers every leaf committed so far. With nothing new, it only reads."""
@@ -102,9 +102,9 @@ class Ledger:
         with self._locked() as tx:
             known = self.keys()
             if not lost:
-                self._files.load(known[-1])
+                self.files.load(known[-1])
             last, version = _last_checkpoint(tx), len(known) + 1
-            signer = self._files.make(last.origin)
+            signer = self.files.make(last.origin)
             statement = f"key\0{version}\0{signer.key}\0{known[-1]}"
             signature = sign(signer, version, "rotation", statement.encode()).signature
             leaf = log.record(tx, f"{statement}\0{signature}".encode())
@@ -129,7 +129,7 @@ class Ledger:
     def _begin(self, tx: Connection) -> VerifierKey:
         if tx.scalar(select(head.c.id)) is not None or tx.scalar(select(nodes.c.id).limit(1)) is not None:
             raise Conflict("The ledger has been signed, but its public key is gone from the database.", RESTORE)
-        signer = self._files.make(f"mobius/{os.urandom(12).hex()}")
+        signer = self.files.make(f"mobius/{os.urandom(12).hex()}")
         tx.execute(insert(keys).values(version=1, key=str(signer.key)))
         tx.execute(insert(head).values(id=1, size=0, checkpoint=sign_checkpoint(0, merkle.EMPTY_ROOT, [signer]).text))
         return signer.key
@@ -142,10 +142,10 @@ class Ledger:
 
     def _signers(self, known: Sequence[VerifierKey]) -> list[Signer]:
         """An earlier key signs too until its file is removed, so that those who trust it can take their time."""
-        signers = [self._files.load(known[-1])]
+        signers = [self.files.load(known[-1])]
         for key in known[-2::-1][:COSIGNERS]:
             with suppress(KeyLost):
-                signers.append(self._files.load(key))
+                signers.append(self.files.load(key))
         return signers
 
 

@@ -2,23 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
-from typing import NamedTuple
 
 from mobius.errors import MobiusError
 
 EMPTY_ROOT = sha256().digest()
 HASH_SIZE = 32
 
+Subtree = tuple[int, int]
+"""`(level, last)`: the 2**level leaves that end with leaf `last`. Once complete, it never changes."""
+
 
 class NotVerified(MobiusError):
     """A proof, a signature or a stored record is not what it claims to be."""
-
-
-class Subtree(NamedTuple):
-    """The 2**level leaves that end just before leaf `end`. Once complete, it never changes."""
-
-    level: int
-    end: int
 
 
 def leaf_hash(data: bytes) -> bytes:
@@ -35,7 +30,7 @@ def subtrees(start: int, end: int) -> list[Subtree]:
     while start < end:
         level = (end - start).bit_length() - 1
         start += 1 << level
-        found.append(Subtree(level, start))
+        found.append((level, start - 1))
     return found
 
 

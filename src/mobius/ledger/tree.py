@@ -1,7 +1,8 @@
 """The stored tree. Any root or proof is one query for O(log n) nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
@@ -33,7 +34,7 @@ def place(tx: Connection) -> int:
         return 0
     old = size(tx)
     completed = merkle.grow(old, _hashes(tx, merkle.subtrees(0, old)), [leaf for _, leaf in batch])
-    first = _node_id(Subtree(0, old + 1))
+    first = _node_id(0, old)
     tx.execute(insert(nodes), [{"id": id, "hash": node} for id, node in enumerate(completed, first)])
     tx.execute(_PLACE, [{"leaf": id, "at": position} for position, (id, _) in enumerate(batch, old)])
     tx.execute(update(head).values(size=old + len(batch)))
@@ -43,24 +44,26 @@ def place(tx: Connection) -> int:
 def roots(tx: Connection, ranges: Sequence[tuple[int, int]]) -> list[bytes]:
     """The hash of the node over each range of leaves."""
     parts = [merkle.subtrees(start, end) for start, end in ranges]
-    found = iter(_hashes(tx, [subtree for part in parts for subtree in part]))
-    return [merkle.root_of([next(found) for _ in part]) for part in parts]
+    found = iter(_hashes(tx, chain.from_iterable(parts)))
+    return [next(found) if len(part) == 1 else merkle.root_of([next(found) for _ in part]) for part in parts]
 
 
-def _hashes(tx: Connection, subtrees: Sequence[Subtree]) -> list[bytes]:
-    ids = {f"n{n}": _node_id(subtree) for n, subtree in enumerate(subtrees)}
-    found = dict(_some_nodes(len(ids)).rows(tx, **ids)) if ids else {}
-    if not all(isinstance(found.get(id), bytes) for id in ids.values()):
+def _hashes(tx: Connection, subtrees: Iterable[Subtree]) -> list[bytes]:
+    ids = [_node_id(level, last) for level, last in subtrees]
+    names, query = _some_nodes(len(ids))
+    found = dict(query.rows(tx, **dict(zip(names, ids, strict=True)))) if ids else {}
+    hashes = [node for id in ids if isinstance(node := found.get(id), bytes)]
+    if len(hashes) < len(ids):
         raise NotVerified("Part of the ledger's tree is missing.", RESTORE)
-    return [found[id] for id in ids.values()]
+    return hashes
 
 
-def _node_id(subtree: Subtree) -> int:
-    # n leaves complete 2n - popcount(n) subtrees; the next leaf follows them, and then its ancestors.
-    before = subtree.end - 1
-    return 2 * before - before.bit_count() + subtree.level
+def _node_id(level: int, last: int) -> int:
+    # n leaves complete 2n - popcount(n) subtrees; leaf n follows them, and then its ancestors.
+    return 2 * last - last.bit_count() + level
 
 
 @cache
-def _some_nodes(count: int) -> Prepared:
-    return Prepared(select(nodes).where(nodes.c.id.in_([bindparam(f"n{n}") for n in range(count)])))
+def _some_nodes(count: int) -> tuple[list[str], Prepared]:
+    names = [f"n{n}" for n in range(count)]
+    return names, Prepared(select(nodes).where(nodes.c.id.in_([bindparam(name) for name in names])))

@@ -119,4 +119,6 @@ class SQLite(Database):
             cause = error.orig if isinstance(error, DBAPIError) else error
             if fix := _STORAGE_FAULTS.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF):
                 raise StorageError(f"{self.path} can't be used: {cause}.", fix) from error
+            if str(cause).startswith("Could not decode to UTF-8"):  # the driver's own error, which has no code
+                raise StorageError(f"{self.path} holds text that isn't UTF-8.", "Restore it from a backup.") from error
             raise
