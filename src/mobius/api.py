@@ -42,7 +42,7 @@ class Mobius:
         self._owns_database = database is None
         self.database = database or open_database(self.home)
         self.forge = Forge(self.database)
-        self.inbox = Inbox(self.database, {"question": self._answer_ticket, "turn": self._answer_ticket})
+        self.inbox = Inbox(self.database, dict.fromkeys(("question", "turn", "action"), self._answer_ticket))
 
     @cached_property
     def config(self) -> Config:

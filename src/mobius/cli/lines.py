@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from mobius.forge import events as e
 from mobius.forge.posts import Post
+from mobius.loop.actions import action_text
 from mobius.loop.summary import Ticket
 from mobius.records import Usage
 from mobius.text import duration, one_line, plural
@@ -62,6 +63,11 @@ def clock(moment: float) -> str:
     return time.strftime("%a %d %b %H:%M" if far else "%H:%M", time.localtime(moment))
 
 
+def refusal(post: Post, gate: e.Gate) -> str:
+    held = f" (inbox {gate.request})" if gate.request else ""
+    return f"refused{held}: {one_line(action_text(post), 100)}"
+
+
 class TurnLines:
     """Reads posts in order, and gives a line for each turn once it is committed and checked."""
 
@@ -90,6 +96,8 @@ class TurnLines:
                     self._findings.append(f"     {finding.finding} from {post.author}: {one_line(post.body)}")
                     if not self._turn:
                         yield self._findings.pop()
+                case e.Gate(admitted=False) as gate:
+                    yield f"     {refusal(post, gate)}"
                 case e.Failure() as failure:
                     yield f"{failure.cycle:>3}  {failure.seat} {_FAILURES[failure.cause]}: {one_line(post.body, 200)}"
 

@@ -86,6 +86,7 @@ def _sections(mobius: Mobius, ticket: summary.Ticket) -> Iterator[tuple[str, lis
         )
     yield "Report", [f"  {one_line(report, 600)}"] if (report := mobius.tickets.result(ticket.id)) else []
     yield "Open findings", [f"  {it.id} from {it.raiser}: {one_line(it.text, 200)}" for it in ticket.findings]
+    yield "Refused actions", [f"  cycle {it.cycle}: {one_line(it.action)}\n    {it.reason}" for it in ticket.refused]
     waiting = mobius.inbox.find(ticket=ticket.id)
     yield "In your inbox", [f"  {request.id}  {request.kind}: {one_line(request.text, 200)}" for request in waiting]
 

@@ -124,6 +124,23 @@ class Claim(Event):
     cycle: int
 
 
+class Gate(Event):
+    """The council ruled on an action. Body: the command or path, then a blank line and the reason on one line."""
+
+    kind = "gate"
+    cycle: int
+    tool: Literal["command", "edit"]
+    decision: Literal["allow", "ask", "deny"]
+    admitted: bool
+    """It went ahead: it was allowed, or the user had approved it."""
+    risk: str
+    rule: str = ""
+    consensus: float | None = None
+    scores: dict[str, float | None] = {}
+    request: int | None = None
+    """In the inbox."""
+
+
 class Turn(Event):
     """An agent ended its turn. Body: its report."""
 
@@ -138,6 +155,8 @@ class Turn(Event):
     revised: bool = False
     """On a read-only ticket, this report replaces the standing one."""
     session: str | None = None
+    ungated: bool = False
+    """The client used tools, and the gate heard of none."""
 
 
 class Directive(Event):

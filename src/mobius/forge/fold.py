@@ -9,6 +9,7 @@ from mobius.records import Usage
 
 ATTEMPTS = 3
 REMEMBERED_TREES = 40
+REMEMBERED_REFUSALS = 10
 
 
 class Origin(NamedTuple):
@@ -93,6 +94,11 @@ def _claim(state: State, event: e.Claim, origin: Origin) -> State:
 
 
 @_step
+def _gate(state: State, event: e.Gate, origin: Origin) -> State:
+    return state if event.admitted else state.but(refused=(*state.refused, origin.seq)[-REMEMBERED_REFUSALS:])
+
+
+@_step
 def _turn(state: State, event: e.Turn, origin: Origin) -> State:
     def closes(finding: str, raiser: str) -> bool:
         return raiser == event.executor and (event.status == "done" or finding in event.resolved)
@@ -110,6 +116,7 @@ def _turn(state: State, event: e.Turn, origin: Origin) -> State:
         spent=_spend(state.spent, event.seconds, event.usage),
         findings=findings,
         sessions=sessions,
+        ungated=event.ungated,
         report=origin.seq if event.revised or not state.read_only else state.report,
         statuses={} if event.revised else state.statuses,
         attempts=0,
@@ -224,6 +231,7 @@ def _resume(state: State, event: e.Resume, origin: Origin) -> State:
         "failed": {"attempts": 0, "failed": ()},
         "flaky": {"flaky": False, "check": None, "trees": dict.fromkeys(state.trees)},
         "inbox": {"question": None},
+        "integrity": {"ungated": False},
     }
     return state.but(
         phase="open", wait=None, wait_seq=None, **forgiven.get(state.wait.reason if state.wait else "", {})

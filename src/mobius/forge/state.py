@@ -70,6 +70,9 @@ class State(Record):
     ended: Ended | None = None
     question: int | None = None
     """The turn that ended `blocked`, until the user answers."""
+    ungated: bool = False
+    refused: tuple[int, ...] = ()
+    """The latest actions that the gate stopped."""
     sessions: dict[str, Session] = {}
     attempts: int = 0
     failed: tuple[str, ...] = ()

@@ -41,9 +41,9 @@ def has_unread(thread: Thread) -> bool:
 
 
 def withdraw_requests(thread: Thread, inbox: Inbox) -> None:
-    """What an ended ticket asked needs no answer. What it learned may still be worth keeping."""
+    """An ended ticket's questions need no answer. What it learned, or was refused, may still be worth deciding."""
     for request in inbox.find(ticket=thread.id):
-        if request.kind != "knowledge":
+        if request.kind not in ("knowledge", "action"):
             inbox.move(request.id, "open", "withdrawn")
 
 

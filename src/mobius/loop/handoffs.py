@@ -35,6 +35,7 @@ def record_handoff(thread: OpenThread, reply: Reply, seconds: float) -> None:
         resolved=tuple(id for id in map(finding_id, handoff.resolved) if id in state.findings),
         revised=_revises_the_report(thread, handoff),
         session=reply.session,
+        ungated=reply.tool_calls > 0,
     )
     thread.append(turn, seat, clip(handoff.report, MAX_BODY))
     if handoff.directive.strip():

@@ -10,14 +10,15 @@ from mobius.forge.forge import Forge
 from mobius.forge.heartbeats import beat, clear_beat, last_beat
 from mobius.forge.posts import MAX_BODY
 from mobius.forge.state import State, Step
-from mobius.forge.thread import OpenThread
+from mobius.forge.thread import OpenThread, Thread
 from mobius.inbox.inbox import Inbox
+from mobius.loop.actions import Action, record_action, refusals
 from mobius.loop.advance import advance, carry_on, pause
 from mobius.loop.handoffs import record_handoff
 from mobius.loop.prompting import Prompter
 from mobius.loop.rules import budget, done
 from mobius.loop.rules.verdict import Pause
-from mobius.loop.turns import Duty, Failed, Idle, Lease
+from mobius.loop.turns import Duty, Failed, Guidance, Idle, Lease
 from mobius.loop.workspace.records import Change, CheckRun
 from mobius.text import clip
 
@@ -39,7 +40,7 @@ class Leases:
             if state.plan is None or state.phase != "open" or state.wait or state.executor.name not in seats:
                 return Idle(phase=state.phase, wait=state.wait, seq=thread.last_seq)
             thread.append(e.Claim(seat=state.executor.name, cycle=_cycle(state)), state.executor.name)
-            lease = _lease(ticket, thread.state)
+            lease = _lease(thread)
         # A briefing is only a read, so it doesn't hold up other writers.
         return lease.but(prompt=self._prompter.prompt(ticket, state)) if state.step == "work" else lease
 
@@ -57,6 +58,12 @@ class Leases:
                 return False
             beat(thread, token, seconds)
             return thread.state.phase == "open"
+
+    def ruled(self, ticket: str, token: int, action: Action) -> str | None:
+        with self._forge.edit(ticket) as thread:
+            if not _holds(thread.state, token, "work") or thread.state.phase != "open":
+                return "This turn is over, so nothing more may run in it."
+            return record_action(thread, self._inbox, action)
 
     def hand_off(self, ticket: str, token: int, reply: Reply, seconds: float) -> Duty | None:
         with self._forge.edit(ticket) as thread:
@@ -160,11 +167,23 @@ def _duty(state: State) -> Duty:
     return Duty(step=state.step, timeout=budget.timeout(state))
 
 
-def _lease(ticket: str, state: State) -> Lease:
+def guidance(thread: Thread) -> Guidance:
+    state = thread.state
+    return Guidance(
+        goal=thread.body(state.goal),
+        pins=tuple(pin.body for pin in reversed(thread.latest(kinds=[e.Pin.kind]))),
+        dial=state.dial,
+        budget_used=budget.share_used(state),
+        refused=tuple(refused.action for refused in refusals(thread)),
+    )
+
+
+def _lease(thread: Thread) -> Lease:
+    state = thread.state
     assert state.plan
     assert state.lease
     return Lease(
-        ticket=ticket,
+        ticket=thread.id,
         token=state.lease,
         seat=state.executor.name,
         cycle=_cycle(state),
@@ -176,4 +195,5 @@ def _lease(ticket: str, state: State) -> Lease:
         max_cost=budget.cost_left(state),
         max_tokens=budget.tokens_left(state),
         duty=_duty(state),
+        guidance=guidance(thread),
     )

@@ -2,15 +2,18 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 from opentelemetry import trace
 
 from mobius.agents.base import Agent, AgentFailed, Reply, Turn
 from mobius.errors import MobiusError
+from mobius.home import default_home
+from mobius.loop.gating import SeatGate
 from mobius.loop.observer import Observer
 from mobius.loop.turns import Duty, Failed, Idle, Lease, Turns
 from mobius.loop.workspace.workspace import Change, Workspace
@@ -35,6 +38,9 @@ class Runner:
     agents: Mapping[str, Agent]
     check: str | None
     """As this machine's user gave or accepted it. No command is ever taken from the Forge."""
+    home: Path = field(default_factory=default_home)
+    mcp: Callable[[str], Sequence[str]] = lambda seat: ()
+    """The command of the MCP server that a seat's agent is given."""
     observer: Observer = field(default_factory=Observer)
     cancelled: threading.Event = field(default_factory=threading.Event)
 
@@ -67,8 +73,8 @@ class Runner:
         self.cancelled.wait(BACK_OFF[lease.attempts])
         start = time.monotonic()
         try:
-            with self._renewing(lease):
-                reply = self._call_agent(lease, duty)
+            with self._renewing(lease), SeatGate(self.turns, lease, self.workspace, self.home) as gate:
+                reply = self._call_agent(lease, duty, gate)
         except AgentFailed as error:
             failed = Failed(
                 cause="interrupted" if self.cancelled.is_set() else error.kind,
@@ -83,6 +89,7 @@ class Runner:
             self._fail(lease, failed)
             return None
         seconds = time.monotonic() - start
+        reply = reply.but(tool_calls=0) if gate.heard else reply
         return self._patiently(lambda: self.turns.hand_off(self.ticket, lease.token, reply, seconds))
 
     def _commit(self, lease: Lease, duty: Duty) -> Duty | None:
@@ -94,10 +101,12 @@ class Runner:
             raise MobiusError("The ticket has a check, and this machine was given none.", "Accept the check.")
         self.observer.activity("running the check")
         with self._renewing(lease):
-            run = self.workspace.check(self.check, timeout=duty.timeout, inherit=[self.lock], cancelled=self.cancelled)
+            run = self.workspace.check(
+                self.check, timeout=duty.timeout, inherit=[self.lock], cancelled=self.cancelled, just_committed=True
+            )
         self._patiently(lambda: self.turns.checked(self.ticket, lease.token, run))
 
-    def _call_agent(self, lease: Lease, duty: Duty) -> Reply:
+    def _call_agent(self, lease: Lease, duty: Duty, gate: SeatGate) -> Reply:
         assert lease.prompt
         if self.cancelled.is_set():
             raise AgentFailed("interrupted", "Interrupted before it began.")
@@ -106,7 +115,11 @@ class Runner:
             cycle=lease.cycle,
             seat=lease.seat,
             folder=self.workspace.path,
-            env=self.workspace.env(),
+            env=self.workspace.env() | {"MOBIUS_GATE": gate.address},
+            hook=gate.hook,
+            may_edit=gate.may_edit,
+            may_run=gate.may_run,
+            mcp=self.mcp(lease.seat),
             check=self.check,
             read_only=lease.review_only,
             timeout=duty.timeout,

@@ -6,6 +6,7 @@ from typing import Literal
 from mobius.forge import events as e
 from mobius.forge.state import State
 from mobius.forge.thread import Thread
+from mobius.loop.actions import Refused, refusals
 from mobius.loop.job import ticket_folder
 from mobius.loop.workspace.lock import is_locked
 from mobius.records import Record
@@ -45,6 +46,8 @@ class Ticket(Record):
     changed: bool
     merged: bool
     findings: tuple[Finding, ...]
+    refused: tuple[Refused, ...]
+    """The latest ten."""
     until: float | None
     """Unix time at which a quota wait ends."""
     outcome: str
@@ -76,6 +79,7 @@ def summarise(thread: Thread, home: Path) -> Ticket:
         changed=state.changed,
         merged=state.merged == state.commit,
         findings=tuple(Finding(id=id, raiser=it.raiser, text=thread.body(it.seq)) for id, it in state.findings.items()),
+        refused=refusals(thread),
         until=state.wait.until if state.wait else None,
         outcome=outcome,
         next=next_step,

@@ -137,10 +137,18 @@ class Tickets:
             return summarise(thread, self._home)
 
     def apply(self, request: Request) -> None:
-        """Act on the user's answer to an agent's question, or to a turn that waited for approval."""
-        assert request.ticket
+        """Act on the user's answer to an agent's question, a refused action, or a turn that waited for approval."""
+        if not request.ticket:  # an action outside a ticket: the approval is used when it is tried again
+            return
         by = request.answered_by or e.USER
         with self._forge.edit(request.ticket) as thread:
+            if request.kind == "action":
+                said = {
+                    "approved": "I approve this action, to be run once, exactly as it was",
+                    "rejected": "Don't do this",
+                }
+                thread.append(e.Note(), by, f"{said[request.state]}:\n{request.text}")
+                return
             if request.kind == "question":
                 said = {"approved": "Yes, go ahead.", "rejected": "No. Go on without it."}
                 thread.append(e.Note(), by, request.answer or said[request.state])

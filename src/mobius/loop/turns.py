@@ -10,6 +10,7 @@ from typing import Literal, Protocol
 from mobius.agents.base import Reply
 from mobius.forge.events import FailureCause, Plan, Wait
 from mobius.forge.state import Step
+from mobius.loop.actions import Action
 from mobius.loop.workspace.records import Change, CheckRun
 from mobius.records import Record, Usage
 
@@ -34,6 +35,16 @@ class Prompt(Record):
     check_output: str
 
 
+class Guidance(Record):
+    """What the gate is told of the ticket."""
+
+    goal: str = ""
+    pins: tuple[str, ...] = ()
+    dial: int = 2
+    budget_used: float | None = None
+    refused: tuple[str, ...] = ()
+
+
 class Lease(Record):
     ticket: str
     token: int
@@ -49,6 +60,7 @@ class Lease(Record):
     max_cost: float | None
     max_tokens: int | None
     duty: Duty
+    guidance: Guidance
     prompt: Prompt | None = None
     """Absent where the agent's work is recorded already."""
 
@@ -91,7 +103,13 @@ class Turns(Protocol):
         """Say how long the present step has run, which is charged if its holder dies. False means stop working."""
         ...
 
-    def hand_off(self, ticket: str, token: int, reply: Reply, seconds: float) -> Duty | None: ...
+    def ruled(self, ticket: str, token: int, action: Action) -> str | None:
+        """Record the gate's ruling. Returns why the action is refused, or None if it may go ahead."""
+        ...
+
+    def hand_off(self, ticket: str, token: int, reply: Reply, seconds: float) -> Duty | None:
+        """Here `reply.tool_calls` counts only the calls of a turn that the gate heard nothing of."""
+        ...
 
     def committed(self, ticket: str, token: int, change: Change) -> Duty | None: ...
 

@@ -57,12 +57,21 @@ def exhausted(state: State) -> Exhausted | None:
     return None
 
 
+def share_used(state: State) -> float | None:
+    """Of the tightest limit."""
+    return max(_shares(state).values(), default=None)
+
+
 def extended(state: State) -> Budget:
     """The budget with as much again of each limit that is at least half used."""
-    budget, spent = state.budget, state.spent
+    tight = [name for name, share in _shares(state).items() if share >= 0.5]
+    return state.budget.but(**{name: 2 * getattr(state.budget, name) for name in tight})
+
+
+def _shares(state: State) -> dict[str, float]:
+    spent = state.spent
     used = {"cycles": state.cycle, "seconds": spent.seconds, "cost": spent.cost, "tokens": spent.tokens}
-    limits = {name: getattr(budget, name) for name in used}
-    return budget.but(**{name: 2 * limit for name, limit in limits.items() if limit and 2 * used[name] >= limit})
+    return {name: amount / limit for name, amount in used.items() if (limit := getattr(state.budget, name))}
 
 
 def with_limits(budget: Budget, limits: Limits) -> Budget:

@@ -17,7 +17,7 @@ class Pause(NamedTuple):
 
 def verdict(state: State, *, unread: bool = False) -> Literal["done"] | Pause | None:
     """None means go on. `unread` says that the user has written since the last briefing, which done must not skip."""
-    if done.is_done(state) and not unread:
+    if done.is_done(state) and not (unread or state.ungated):
         return "done"
     return next(_pauses(state), None)
 
@@ -44,6 +44,9 @@ def _pauses(state: State) -> Iterator[Pause]:
 
 
 def _troubles(state: State) -> Iterator[Pause]:
+    if state.ungated:
+        cause = f"{state.initiator} used tools that the gate never saw, so its client isn't running our hook."
+        yield Pause("integrity", cause, "See what it did with `mobius diff {ticket}`, then: mobius resume {ticket}")
     if state.flaky:
         cause = "The check both passed and failed on the same files."
         yield Pause("flaky", cause, "Compare the runs in `mobius log {ticket}`, then: mobius resume {ticket}")
