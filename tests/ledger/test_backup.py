@@ -54,7 +54,7 @@ def test_a_restored_copy_is_a_rollback_and_then_a_fork(ledger, forge, tmp_path):
 
 
 def test_the_users_settings_are_copied_and_workspaces_are_not(ledger, home, tmp_path):
-    kept = ["constitution.yaml", "council/members.json", "rules/mine.toml"]
+    kept = ["tls/server.pem", "constitution.yaml", "council/members.json", "rules/mine.toml"]
     for name in [*kept, "tickets/t/workspace/config.yaml"]:
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(name)

@@ -11,7 +11,7 @@ from mobius.ledger.ledger import Ledger
 from mobius.ledger.merkle import NotVerified
 from mobius.ledger.receipts import Checkpoint
 
-KEPT = (f"{FOLDER}/[!.]*", "*.yaml", "council/*.json", "rules/**/*")
+KEPT = (f"{FOLDER}/[!.]*", "tls/*.pem", "*.yaml", "council/*.json", "rules/**/*")
 """Beside the database: the keys, and what the user has set. Workspaces and caches stay behind."""
 
 
