@@ -18,8 +18,10 @@ def test_search_and_read(run):
     [hit] = run("search", "t", "okapis", "--limit", "1", "--json").json["hits"]
     assert (hit["seq"], hit["author"], hit["body"]) == (2, "bob", "The okapi is fed")
     assert "#2" in run("search", "okapi").out
-    assert run("search", "t", "--", "--force").out.splitlines()[1].strip() == "Never pass --force"
+    assert run("search", "t", "--force").out.splitlines()[1].strip() == "Never pass --force"
     assert run("search", "t", "zebra", "--json").json == {"hits": []}
+    assert run("search", "t", "->", "--json").json == {"hits": []}
+    assert run("search", "t", "okapi", "--limt", "3").code == 2
     assert run("read", "t", "2").out == "The okapi is fed\n"
     assert run("read", "t", "3").code == 1
 

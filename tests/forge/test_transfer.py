@@ -68,8 +68,9 @@ def test_times_are_kept_in_utc(forge, time):
     ("line", "fault"),
     [
         ('{"author": "ann", "body": "cut', "isn't JSON"),
-        ("[" * 100_000, "isn't JSON"),
-        ("[1]", "isn't a JSON object"),
+        ('{"a":' * 100_000, "isn't JSON"),
+        ("1", "isn't a JSON object"),
+        ("[", "JSON array"),
         ('{"author": "ann"}', '"body"'),
         ('{"author": " ", "body": "x"}', '"author"'),
         ('{"author": "ann", "body": "\udce9"}', "UTF-8"),
@@ -77,7 +78,7 @@ def test_times_are_kept_in_utc(forge, time):
         ('{"author": "ann", "body": "x", "created_at": 1e30}', "isn't a time"),
         (json.dumps({"author": "ann", "body": "x" * 1_000_001}), "1,000,000"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_line_is_named_and_nothing_is_imported(forge, line, fault):
     with pytest.raises(MobiusError, match=f"line 3 .*{fault}"):

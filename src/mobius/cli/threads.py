@@ -1,5 +1,6 @@
 """Commands that read a ticket's thread, or move it."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,7 +14,7 @@ from mobius.text import plural, printable
 
 
 def search(
-    *words: Annotated[str, Parameter(name="[TICKET] QUERY")],
+    *words: Annotated[str, Parameter(name="[TICKET] QUERY", allow_leading_hyphen=True)],
     limit: int = 10,
     encoders: Annotated[bool | None, Parameter(negative="--no-encoders")] = None,
     json: Json = False,
@@ -23,7 +24,7 @@ def search(
     Parameters
     ----------
     words
-        A ticket, which may be left out, and any text. Put `--` before a query that starts with a dash.
+        A ticket, which may be left out, and any text.
     limit
         The most posts to show.
     encoders
@@ -34,6 +35,9 @@ def search(
 
     if not words:
         raise UsageError("There is nothing to search for.", "Run: mobius search TICKET QUERY")
+    # One argument is the query whatever it looks like. Among several, a mistyped flag mustn't become part of it.
+    if words[2:] and (flags := [word for word in words if re.match(r"--?[A-Za-z]", word)]):
+        raise UsageError(f"Unknown option: {flags[0]}.", "To search for it, put the whole query in quotes.")
     mobius = open_mobius()
     named, query = (words[0], " ".join(words[1:])) if words[1:] else (None, words[0])
     hits = mobius.threads.search(mobius.tickets.resolve(named), query, limit, encoders=encoders)

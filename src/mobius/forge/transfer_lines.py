@@ -62,6 +62,8 @@ def _text(number: int, raw: bytes) -> str:
 
 
 def _line(number: int, text: str) -> Line:
+    if text.startswith("["):
+        raise bad_line(number, "starts a JSON array, where an object is due", "Convert the file with: jq -c '.[]'")
     try:
         parsed = json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -3,7 +3,7 @@
 import re
 import zlib
 from calendar import monthrange
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 
@@ -11,6 +11,7 @@ from mobius.forge.events import USER
 from mobius.store.words import fold
 
 _NAME = re.compile(r"\w[\w-]*")
+_POSSESSIVE = re.compile(r"\w[\w-]*(?:['’]s)? ?")
 _ASKS_TIME = re.compile(r"(?i)\W*(?:when|how long|(?:in |on )?(?:what|which) (?:year|month|week|day|date))\b")
 _TIME_WORDS = frozenset(
     """yesterday today tomorrow tonight ago last next recently week weeks weekend month months year years days
@@ -37,6 +38,11 @@ def author_key(author: str) -> int:
 def names(query: str) -> dict[int, str]:
     """Each word that might name an author, by its key, in order."""
     return {author_key(word): word for word in _NAME.findall(fold(query)) if word != USER}
+
+
+def topic(query: str, authors: Container[int]) -> str:
+    """The query without the names of these authors."""
+    return _POSSESSIVE.sub(lambda word: "" if author_key(word[0]) in authors else word[0], query).strip() or query
 
 
 def asks_time(query: str) -> bool:

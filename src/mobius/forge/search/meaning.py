@@ -1,11 +1,12 @@
 """Search by meaning, for those who choose the `encoders` extra: embeddings find, and a cross-encoder orders."""
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import func, insert, select
 
 from mobius import encoders
 from mobius.forge.forge import Forge
-from mobius.forge.search import index, outline
+from mobius.forge.search import cues, index, outline
 from mobius.forge.search.follow import caught_up
 from mobius.forge.search.outline import Outline
 from mobius.forge.search.ranking import Ranking
@@ -15,6 +16,10 @@ from mobius.store.schema.search import embeddings
 
 _BATCH = 256
 _RERANKED = 12
+_CONTEXT = (0.25, 0.5, 1, 0.25)
+"""The parts that the two passages before, the passage itself and the next have in its meaning."""
+_OVERLAP = 0.35
+"""Likeness counts shared words over again, so this much of their own score is taken back."""
 _SIMILARITY, _RERANKING = 0.8, 0.5
 """Weights beside those in `ranking`: per standard deviation of the cosine, and per logit."""
 
@@ -39,18 +44,34 @@ def embed_thread(forge: Forge, ticket: str) -> None:
 
 def refine(thread: Thread, records: Outline, query: str, ranking: Ranking) -> Ranking:
     stored = select(embeddings.c.passage, embeddings.c.vector).where(embeddings.c.ticket == thread.key)
-    rows = thread.tx.execute(stored.where(embeddings.c.passage < len(records))).all()
+    rows = thread.tx.execute(stored.where(embeddings.c.passage < len(records)).order_by(embeddings.c.passage)).all()
     if not rows:
         return ranking
-    vectors = np.frombuffer(b"".join(vector for _, vector in rows), "<f2").reshape(len(rows), -1)
-    cosines = vectors.astype(np.float32) @ encoders.embed([query])[0]
-    scores, related = ranking.scores.copy(), records["length"] > 0
-    scores[[number for number, _ in rows]] += _SIMILARITY * (cosines - cosines.mean()) / max(cosines.std(), 0.05)
+    vectors = np.frombuffer(b"".join(vector for _, vector in rows), "<f2").reshape(len(rows), -1).astype(np.float32)
+    # With an author's name left in, every greeting of that author would look alike to it.
+    asked = encoders.embed([cues.topic(query, set(records["author"].tolist()))])[0]
+    scores, related = ranking.scores - _OVERLAP * ranking.wording, records["length"] > 0
+    scores[[number for number, _ in rows]] += _SIMILARITY * _likeness(vectors, asked)
     scores[~related] = scores.min() - 1
     top = highest(scores, _RERANKED)
     logits = encoders.rerank(query, [_text(thread, record) for record in records[top]])
     scores[top] += _RERANKING * (logits - logits.min())
-    return Ranking(scores, ranking.own, related)
+    return ranking._replace(scores=scores, related=related)
+
+
+def _likeness(vectors: NDArray[np.float32], asked: NDArray[np.float32]) -> NDArray[np.float64]:
+    """As z-scores. What all of a thread's passages share is taken out, and each is read with its neighbours."""
+    own = vectors - vectors.mean(axis=0)
+    padded = np.pad(_unit(own), ((2, 1), (0, 0)))
+    read = np.zeros_like(own)
+    for start, part in enumerate(_CONTEXT):
+        read += part * padded[start : start + len(own)]
+    cosines = _unit(read) @ asked
+    return np.asarray((cosines - cosines.mean()) / max(cosines.std(), 0.01))
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-3))
 
 
 def _embedded(thread: Thread) -> int:

@@ -25,7 +25,7 @@ _DISTANCES = np.array(list(_REACH))[:, None] + _MARGIN
 _WORTH = np.array(list(_REACH.values()))[:, None]
 
 _NEARBY, _OWN, _SITTING = 6.5, 0.6, 1.8
-_AUTHOR, _FIRST_AUTHOR, _PERIOD, _TIME, _LENGTH, _OPENING = 1.4, 1.4, 5.0, 2.2, 0.8, 0.5
+_AUTHOR, _FIRST_AUTHOR, _PERIOD, _TIME, _LENGTH, _OPENING = 1.4, 1.4, 5.0, 2.2, 0.5, 0.5
 _NAME_AS_TERM = 0.1
 """An author's name in a query mostly says whose posts are wanted, and not that they should mention it."""
 
@@ -36,6 +36,8 @@ _YEAR_MINUTES = 525_960
 
 class Ranking(NamedTuple):
     scores: Scores
+    wording: Scores
+    """The part of the scores that comes from the query's terms."""
     own: Scores
     """BM25 of the passage's own words."""
     related: NDArray[np.bool_]
@@ -49,17 +51,16 @@ def rank(outline: Outline, query: str, matches: Sequence[Matches]) -> Ranking:
     for each, weight in zip(matches, weights, strict=True):
         own[each.documents] += weight * each.brevity
     opens = _openings(outline)
-    evidence = (
+    wording = (
         _OWN * _scaled(own)
         + _NEARBY * _scaled(_nearby(len(outline), matches, weights))
         + _SITTING * _by_sitting(opens, [each for each in matches if each.term not in names])
-        + _period(outline, query)
-        + authored
     )
+    evidence = wording + _period(outline, query) + authored
     scores = evidence + _LENGTH * np.log(np.minimum(outline["length"], 400) + 20.0) + _OPENING * opens
     if cues.asks_time(query):
         scores += _TIME * outline["tells_time"]
-    return Ranking(scores, own, (evidence > 0.01) & (outline["length"] > 0))
+    return Ranking(scores, wording, own, (evidence > 0.01) & (outline["length"] > 0))
 
 
 def _nearby(size: int, matches: Sequence[Matches], weights: Sequence[float]) -> Scores:
