@@ -17,7 +17,9 @@ from mobius.store import fulltext
 from mobius.store.fulltext import Collection
 from mobius.store.schema.search import embeddings, marks
 
-BOOKKEEPING = frozenset({"plan", "seats", "budget", "dial", "approval", "claim", "wait", "resume", "stop", "merge"})
+BOOKKEEPING = frozenset(
+    {"plan", "seats", "budget", "dial", "approval", "claim", "wait", "resume", "stop", "merge", "gate", "review"}
+)
 SHELVES = ("decisions", "attempts")
 """Smaller collections of a thread's posts, in which a post needn't compete with every diff."""
 

@@ -1,6 +1,6 @@
 """A thread's outline: a small record of each passage, in order. A passage's place in it is its number in the index."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,10 +39,13 @@ def whole(tx: Connection, ticket: int) -> Outline:
     return np.frombuffer(b"".join(packed for (packed,) in _WHOLE.rows(tx, thread=ticket)), RECORD)
 
 
-def record(tx: Connection, ticket: int, passage: int) -> np.void:
-    [(packed,)] = _ONE.rows(tx, thread=ticket, number=passage // _BLOCK)
-    found: np.void = np.frombuffer(packed, RECORD)[passage % _BLOCK]
-    return found
+def some(tx: Connection, ticket: int, passages: Iterable[int]) -> Iterator[np.void]:
+    """Only the blocks that are reached are read."""
+    blocks: dict[int, Outline] = {}
+    for number, place in (divmod(passage, _BLOCK) for passage in passages):
+        if number not in blocks:
+            blocks[number] = np.frombuffer(_ONE.rows(tx, thread=ticket, number=number)[0][0], RECORD)
+        yield blocks[number][place]
 
 
 def extend(tx: Connection, ticket: int, records: Sequence[tuple[int, ...]]) -> int:

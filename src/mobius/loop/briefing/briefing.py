@@ -100,6 +100,7 @@ def _fill(page: Page, sources: Sources, memory: Sequence[str]) -> None:
     page.fill(Section("Last check", sources.check()), 0.3, 400 if state.check_passed else 4 * each)
     page.fill(Section("Last report", sources.new(state.report)), 0.2)
     page.fill(Section("Last change", sources.new(state.last_change)), 0.35)
+    page.fill(Section("Refused by the gate", sources.refusals(), in_thread_order=True), 0.15, each // 2)
     page.fill(Section("Decisions", sources.decisions(), in_thread_order=True), 0.25, each // 2)
     page.fill(Section("Tried before", sources.attempts()), 0.3, each * 2 // 3)
     page.fill(Section("Insights", sources.insights()), 0.3, each)

@@ -10,8 +10,8 @@ from mobius.text import plural, printable
 _OUTCOMES = {"passed": "passed", "failed": "FAILED", "timeout": "TIMED OUT", "cut": "was cut short"}
 
 
-def entry(post: Post, remark: str = "") -> Entry:
-    users = post.kind in ("goal", "pin") or (post.kind == "note" and post.author == e.USER)
+def entry(post: Post, remark: str = "", *, by_person: bool = False) -> Entry:
+    users = by_person or post.kind in ("goal", "pin") or (post.kind == "note" and post.author == e.USER)
     what = f"{post.kind}, the user's words" if users else _what(post)
     label = f"[#{post.seq} {what}{'; ' if remark else ''}{remark}]"
     return Entry(label, printable(post.body), post.seq, quoted=not users)
@@ -21,7 +21,7 @@ def _what(post: Post) -> str:
     author = _name(post.author)
     if post.kind == "imported":
         return f"imported, {author}, {post.created_at[:10]}"
-    match event := post.event if post.kind in e.EVENTS else None:
+    match event := post.event:
         case e.Turn():
             return f"report by {author}, cycle {event.cycle}, status {event.status}"
         case e.Finding():
@@ -33,6 +33,8 @@ def _what(post: Post) -> str:
             return f"diff of cycle {event.cycle}, {plural(event.files, 'file')}, +{event.added} -{event.removed}"
         case e.Failure():
             return f"attempt by {_name(event.seat)} at cycle {event.cycle} ended early: {event.cause}"
+        case e.Gate():
+            return f"{event.tool} by {author}, refused in cycle {event.cycle}"
         case e.Directive() | e.Decision():
             return f"{post.kind} by {author}, cycle {event.cycle}"
     return f"{post.kind} by {author}"

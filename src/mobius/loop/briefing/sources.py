@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import TypeVar
 
 from sqlalchemy import bindparam, func, select
@@ -30,7 +31,7 @@ _RETRIEVED = frozenset({*_CONVERSATION, "decision", "commit", "check"})
 """Not findings: the open ones are shown anyway, and a closed one mustn't come back."""
 
 _MOST_NOTES = 200
-_PASSAGE_MATCHES, _SHELF_MATCHES = 250, 500
+_PASSAGE_MATCHES, _SHELF_MATCHES = 200, 500
 """Followed for each term, which keeps a turn's cost flat."""
 _WEAKEST = 0.3
 """Of the best match's score."""
@@ -38,6 +39,12 @@ _WEAKEST = 0.3
 _SPAN = (posts.c.ticket == bindparam("ticket"), posts.c.seq > bindparam("after"), posts.c.seq < bindparam("before"))
 _NOTES = Prepared(
     select(*POST_COLUMNS).where(USERS_NOTE, *_SPAN).order_by(posts.c.seq.desc()).limit(bindparam("limit"))
+)
+_REFUSED = Prepared(
+    select(*POST_COLUMNS)
+    .where(posts.c.kind == "gate", posts.c.facts.contains('"admitted":false'), *_SPAN)
+    .order_by(posts.c.seq.desc())
+    .limit(bindparam("limit"))
 )
 _COUNT_NOTES = Prepared(select(func.count()).where(USERS_NOTE, *_SPAN))
 
@@ -87,14 +94,21 @@ class Sources:
         """Why the last attempt at this turn came to nothing."""
         return [entry(post) for post in self._latest(1, "failure", "turn") if post.kind == "failure"]
 
+    def refusals(self) -> Iterator[Entry]:
+        """What the gate stopped since the last turn began, so that it isn't tried again."""
+        since = max(self.after, self._began(self.thread.latest(1, kinds=["turn"])))
+        rows = _REFUSED.rows(self.thread.tx, ticket=self.thread.key, after=since, before=ALL, limit=5)
+        return (entry(Post(self.thread.id, *row)) for row in rows)
+
     def check(self) -> list[Entry]:
         check = self.state.check
         return self.new(check.seq, "" if check.tree == self.state.tree else "of an earlier tree") if check else []
 
     def decisions(self) -> Iterator[Entry]:
         """Those that bear on the turn, then the latest. One that seems reversed is shown with what reverses it."""
-        bearing = [self.thread.post(seq) for seq in self._shelved("decisions", 8)]
-        for post in (*bearing, *self._latest(20, "decision")):
+        latest = {post.seq: post for post in self._latest(20, "decision")}
+        bearing = {seq: latest.get(seq) or self.thread.post(seq) for seq in self._shelved("decisions", 8)}
+        for post in (bearing | latest).values():
             if later := self._reversal(post):
                 yield self._decision(self.thread.post(later))
             yield self._decision(post) if later else entry(post)
@@ -118,9 +132,9 @@ class Sources:
         tx, key = self.thread.tx, self.thread.key
         texts, kinds = {self.thread.body(self.state.directive)}, Counter[str]()
         best = index.passages(tx, key).best(self.query, 30, _PASSAGE_MATCHES)
-        records = ((outline.record(tx, key, number), score) for number, score in best)
-        unseen = ((record, score) for record, score in records if record["seq"] > self.after)
-        for record in _strong((record, score) for record, score in unseen if int(record["seq"]) not in shown):
+        records = zip(outline.some(tx, key, [number for number, _ in best]), best, strict=True)
+        unseen = ((found, score) for found, (_, score) in records if self.after < int(found["seq"]) not in shown)
+        for record in islice(_strong(unseen), 14):
             post, text = index.passage(self.thread, record)
             if post.kind in _RETRIEVED and text not in texts and kinds[post.kind] < 6:
                 texts.add(text)
@@ -135,9 +149,13 @@ class Sources:
         """Where the seat's last turn began. A note that came during that turn is still new to it."""
         if self.after or not self.state.seats:
             return self.after
-        for turn in self.thread.latest(2 * len(self.state.seats), kinds=["turn"]):
-            if turn.read(Turn).executor == self.state.executor.name:
-                return next((claim.seq for claim in self.thread.latest(1, kinds=["claim"], before=turn.seq)), turn.seq)
+        turns = self.thread.latest(2 * len(self.state.seats), kinds=["turn"])
+        return self._began(turn for turn in turns if turn.read(Turn).executor == self.state.executor.name)
+
+    def _began(self, turns: Iterable[Post]) -> int:
+        """The claim of the first of these turns."""
+        for turn in turns:
+            return next((claim.seq for claim in self.thread.latest(1, kinds=["claim"], before=turn.seq)), turn.seq)
         return 0
 
     def _decision(self, post: Post) -> Entry:
@@ -145,11 +163,17 @@ class Sources:
         return entry(post, f"seems reversed by #{later}" if later else "")
 
     def _reversal(self, decision: Post) -> int | None:
-        return next((mark.seq for mark in marks.latest(self.thread, "reversed", str(decision.seq))), None)
+        found = marks.latest(self.thread, "reversed", str(decision.seq)) if self._any_reversal else []
+        return found[0].seq if found else None
+
+    @cached_property
+    def _any_reversal(self) -> bool:
+        return marks.exist(self.thread, "reversed")
 
     def _notes(self, after: int, before: int, limit: int) -> list[Entry]:
         rows = _NOTES.rows(self.thread.tx, ticket=self.thread.key, after=after, before=before, limit=limit)
-        return [entry(Post(self.thread.id, *row)) for row in rows]
+        seats, notes = {seat.name for seat in self.state.seats}, (Post(self.thread.id, *row) for row in rows)
+        return [entry(note, by_person=note.author not in seats) for note in notes]
 
     def _latest(self, limit: int, *kinds: str) -> list[Post]:
         return [post for post in self.thread.latest(limit, kinds=kinds) if post.seq > self.after]

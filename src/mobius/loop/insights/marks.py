@@ -34,6 +34,7 @@ _OF_KIND = select(marks.c.key, marks.c.seq, marks.c.other).where(
 _BY_KEY = _OF_KIND.where(marks.c.key == bindparam("key"), marks.c.seq < bindparam("before"))
 _LATEST = Prepared(_BY_KEY.order_by(marks.c.seq.desc()).limit(bindparam("limit")))
 _ALL = Prepared(_OF_KIND.order_by(marks.c.key, marks.c.seq))
+_ANY = Prepared(_OF_KIND.limit(1))
 _ADD = Prepared(insert(marks).inline().values({column.name: bindparam(column.name) for column in marks.c}))
 
 
@@ -45,6 +46,10 @@ def latest(thread: Thread, kind: Kind, key: str, limit: int = 1, before: int = A
     """Newest first."""
     rows = _LATEST.rows(thread.tx, ticket=thread.key, kind=kind, key=key, limit=limit, before=before)
     return [Mark(*row) for row in rows]
+
+
+def exist(thread: Thread, kind: Kind) -> bool:
+    return bool(_ANY.rows(thread.tx, ticket=thread.key, kind=kind))
 
 
 def by_key(thread: Thread, kind: Kind) -> dict[str, list[Mark]]:

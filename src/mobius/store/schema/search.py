@@ -61,6 +61,6 @@ marks = Table(
     sqlite_with_rowid=False,
 )
 
-# A briefing finds the user's notes without passing over everyone else's. A query must use these very words.
-USERS_NOTE = text("kind = 'note' AND author = 'you'")
+# A briefing finds people's notes without passing over Mobius's own. A query must use these very words.
+USERS_NOTE = text("kind = 'note' AND author != 'mobius'")
 Index("users_notes", posts.c.ticket, posts.c.seq, sqlite_where=USERS_NOTE, postgresql_where=USERS_NOTE)
