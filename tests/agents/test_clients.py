@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from functools import partial
 
@@ -13,7 +14,7 @@ import pytest
 from mobius.agents.specs import from_spec
 from tests.support.agent_calls import failure, question, turn
 from tests.support.clients import NAMES, Clients, hand_off, mcp_call, shell, structured, write_file
-from tests.support.mock_model import Call, Fail
+from tests.support.mock_model import Call, Fail, Say
 from tests.support.repos import git, make_repo
 
 pytestmark = pytest.mark.clients
@@ -96,11 +97,11 @@ def test_edits_hands_off_and_resumes_read_only(name, model, take, repo):
     assert any("a.py" in line for line in activity)
 
     before = len(model.requests)
-    model.play(*write_file(name, "a.py", "x = 2\n"), shell(name, "touch b.py"), "Looks fine.")
+    model.play(*write_file(name, "a.py", "x = 2\n"), shell(name, "touch b.py"), *["Looks fine."] * 9)
     second = take(session=first.session, update="Only the news.", read_only=True)
     assert "Only the news." in model.heard
     assert model.heard.count("The whole briefing.") == 1
-    assert (second.handoff.status, second.handoff.directive) == ("continue", "Looks fine.") or name == "claude"
+    assert (second.handoff.status, second.handoff.directive) == ("continue", "Looks fine.")
     assert second.usage.tokens == 110 * (len(model.requests) - before)
     if name in ("claude", "opencode"):
         assert second.usage.cost / second.usage.tokens == pytest.approx(first.usage.cost / first.usage.tokens)
@@ -226,6 +227,15 @@ def test_claude_stops_at_this_turns_budget_and_not_the_sessions(name, model, tak
     assert failed.usage.cost == pytest.approx(3 * step)
 
 
+@pytest.mark.parametrize("name", ["claude"])
+def test_a_turn_that_is_stopped_still_has_its_usage(name, model, take):
+    cancelled = threading.Event()
+    model.play(Call("Read", {"file_path": "a.py"}), Say("Too late.", delay=600))
+    failed = failure(lambda: take(cancelled=cancelled, on_activity=lambda _: cancelled.set()))
+    assert (failed.kind, failed.usage.tokens) == ("interrupted", 110)
+    assert failed.usage.cost > 0
+
+
 @each
 def test_answers_as_a_model_with_no_tools(name, clients, model, monkeypatch, tmp_path):
     clients.become_environment(monkeypatch)
@@ -234,7 +244,7 @@ def test_answers_as_a_model_with_no_tools(name, clients, model, monkeypatch, tmp
     model.play(shell(name, f"touch {tmp_path}/touched"), structured({"vote": "approve"}))
     answer = from_spec(name).answer(question(prompt=f"Is @{tmp_path}/private so?"))
     assert answer.data == {"vote": "approve"}
-    assert answer.model == {"gemini": "gemini-2.5-pro"}.get(name) or answer.model == model.requests[0]["model"]
+    assert answer.model == model.requests[0].get("model", "gemini-2.5-pro")  # Google's API has it in the address
     assert answer.usage.tokens == 220
     assert not (tmp_path / "touched").exists()
     assert "for my eyes only" not in model.heard

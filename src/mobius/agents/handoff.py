@@ -49,7 +49,8 @@ def required_handoff(text: str, name: str, usage: Usage) -> Handoff:
 
 def _handoff(data: dict[str, Any], preamble: str) -> Handoff:
     status = _STATUSES.get(_text(data.get("status")).lower(), "continue")
-    report = _text(data.get("report") or preamble, MAX_TEXT)
+    # On a read-only ticket, `done` with no report accepts the standing one, which a remark must not replace.
+    report = _text(data.get("report", "" if status == "done" else preamble), MAX_TEXT)
     directive = _text(data.get("directive"), MAX_TEXT)
     return Handoff(
         status=status,

@@ -30,18 +30,21 @@ class Found:
 def last_object(text: str) -> Found | None:
     """The last outermost object. If that one is broken there is none: an earlier one may be a quote or a draft."""
     text = text[-MAX_SCANNED:]
+    openings = deque(_OPENING.finditer(text), maxlen=MAX_OPENINGS)
+    first = openings[0].start() if openings else 0
+    before, text = text[:first], text[first:]  # each decoding error counts the lines above it
     data, start, read = None, 0, 0
-    for opening in deque(_OPENING.finditer(text), maxlen=MAX_OPENINGS):
-        if opening.end() < read:
+    for opening in openings:
+        if opening.end() - first < read:
             continue
-        start = opening.start()
+        start = opening.start() - first
         try:
             data, read = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
             data, read = None, error.pos
         except (RecursionError, ValueError):  # nesting, or an integer, past Python's own limits
             return None
-    return None if data is None else Found(data, _OPEN_FENCE.sub("", text[:start].rstrip()).strip())
+    return None if data is None else Found(data, _OPEN_FENCE.sub("", (before + text[:start]).rstrip()).strip())
 
 
 def required_object(text: str, name: str, usage: Usage) -> dict[str, Any]:

@@ -60,5 +60,8 @@ def _next_on_clock(match: re.Match[str], now: datetime) -> datetime:
     moment = now.astimezone(zone).replace(hour=hour, minute=int(match["minute"] or 0), second=59, microsecond=0)
     if match["month"]:
         moment = moment.replace(month=_MONTHS.index(match["month"].lower()) + 1, day=int(match["day"]))
-        return moment if moment >= now else moment.replace(year=moment.year + 1)
-    return moment if moment >= now else moment + timedelta(days=1)
+    if moment >= now:
+        return moment
+    if now - moment < timedelta(minutes=15):  # a reset that is running late isn't tomorrow's
+        return now + timedelta(minutes=1)
+    return moment.replace(year=moment.year + 1) if match["month"] else moment + timedelta(days=1)

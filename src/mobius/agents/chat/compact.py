@@ -39,6 +39,8 @@ def compact_turn(turn: Turn, conversation: Conversation) -> Handoff:
     if turn.cycle > 1 and (turn.read_only or turn.check_passed is not False):
         turn.on_activity(f"reviewing {name}")
         verdict = _verdict(conversation, prompt("compact_review", **shown))
+        if turn.read_only:  # a report would replace the one under review
+            return verdict.but(report="", directive=verdict.report)
         if verdict.status == "done":
             return verdict
         conversation.forget()

@@ -37,7 +37,7 @@ def full_turn(turn: Turn, conversation: Conversation, room: int) -> Handoff:
         else:
             return _hand_off(turn, conversation, prose)
     report = "No edit was applied in this turn.\n" + "\n".join(problems)
-    return Handoff(report=report, directive=turn.directive or report)
+    return Handoff(report="" if turn.read_only else report, directive=turn.directive or report)
 
 
 def _apply(turn: Turn, view: View, edits: list[Edit], cut_off: bool) -> list[str]:

@@ -14,6 +14,7 @@ from mobius.agents.clients.client import PATIENCE, Client
 from mobius.agents.clients.job import Event, Job, Launch, Session, Transcript
 from mobius.agents.handoff import HANDOFF_SCHEMA
 from mobius.agents.replies import last_object
+from mobius.agents.usage import price
 from mobius.records import Usage
 
 _READING = ("Read", "Grep", "Glob", "Bash", "Agent", "Skill", "WebFetch", "WebSearch")
@@ -24,8 +25,8 @@ _TOOLS = {"none": (), "read": _READING, "edit": (*_READING, *_EDITING)}
 @dataclass
 class _Transcript(Transcript):
     gated: set[str] = field(default_factory=set)
-    tokens: dict[str, int] = field(default_factory=dict)
-    """By message, since each block of one repeats its usage."""
+    counts: dict[str, Event] = field(default_factory=dict)
+    """Usage by message, since each block of one repeats it."""
 
     def read(self, event: Event) -> None:
         match event["type"], event.get("subtype"):
@@ -47,10 +48,20 @@ class _Transcript(Transcript):
             case "result", _:
                 self._result(event)
 
+    def close(self) -> None:
+        """Claude gives the cost only at the end, so a run that was stopped is priced here."""
+        if self.usage.cost is None and self.counts:
+            written, cached = (
+                sum(count.get(kind) or 0 for count in self.counts.values())
+                for kind in ("output_tokens", "cache_read_input_tokens")
+            )
+            read = (self.usage.tokens or 0) - written + cached
+            self.usage = self.usage.but(cost=price("anthropic", self.model, read, written, cached))
+
     def _message(self, message: Event) -> None:
         self.began = True
-        self.tokens[message["id"]] = _tokens(message["usage"])
-        self.usage = self.usage.but(tokens=sum(self.tokens.values()))
+        self.counts[message["id"]] = message["usage"]
+        self.usage = self.usage.but(tokens=sum(map(_tokens, self.counts.values())))
         for block in message["content"]:
             if block["type"] == "text":
                 self.job.on_activity(block["text"])
@@ -61,7 +72,7 @@ class _Transcript(Transcript):
 
     def _result(self, event: Event) -> None:
         total, before = event["total_cost_usd"], self.job.session.cost if self.job.session else 0
-        tokens = max(_tokens(event["usage"]), sum(self.tokens.values()))
+        tokens = max(_tokens(event["usage"]), self.usage.tokens or 0)
         # The total is the session's, unless Claude lost count and began again.
         self.usage = Usage(cost=round(total - before if total >= before else total, 9), tokens=tokens)
         self.session = Session(client="claude", id=event["session_id"], cost=total)

@@ -135,6 +135,7 @@ class Client(Agent, ABC):
                 )
         except OSError as error:
             raise classify(job.name, str(error), login=self.login) from error
+        said.close()
         if said.usage.tokens is None and said.began:
             said.usage = Usage(tokens=count_tokens(job.prompt) + count_tokens(finished.stdout), estimated=True)
         self._judge(said, finished)

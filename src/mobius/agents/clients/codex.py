@@ -14,7 +14,7 @@ from mobius.agents.clients.job import Event, Job, Launch, Session, Transcript
 from mobius.agents.schemas import made_strict
 from mobius.records import Usage
 
-MAX_RECONNECTS = 6
+MAX_RECONNECTS = 5
 
 _STATUS = re.compile(r"status:? (\d{3})\b")
 _SHELL = re.compile(r"\S+ -l?c ['\"]?(.*?)['\"]?", re.S)

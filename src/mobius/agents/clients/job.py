@@ -103,6 +103,9 @@ class Transcript:
     def read(self, event: Event) -> None:
         raise NotImplementedError
 
+    def close(self) -> None:
+        """The client has ended, or been ended."""
+
     def uses_tool(self, tool: str, arguments: Mapping[str, Any]) -> None:
         """Show it, and stop a client that goes on working past its budget. One that is handing off may finish."""
         job, self.began = self.job, True

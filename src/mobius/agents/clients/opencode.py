@@ -1,6 +1,7 @@
 """`opencode[:PROVIDER/MODEL]`: OpenCode."""
 
 import json
+import re
 import time
 from pathlib import Path
 from typing import Any
@@ -75,6 +76,7 @@ class OpenCode(Client):
             "OPENCODE_CONFIG_CONTENT": json.dumps(config),
             "OPENCODE_PERMISSION": json.dumps(_inherited(job, "OPENCODE_PERMISSION") | _permissions(job)),
             "MOBIUS_OPENCODE_RULES": json.dumps(rules),
+            "OPENCODE_PURE": "0",  # 1 would leave the plugin out
         }
         return Launch(arguments, env)
 
@@ -93,6 +95,6 @@ def _permissions(job: Job) -> dict[str, Any]:
     if job.has_shell:
         return {}
     permissions: dict[str, Any] = {"bash": {"*": "deny"}, "webfetch": "deny", "external_directory": "deny"}
-    if job.check:
-        permissions["bash"][job.check] = "allow"
+    if job.check:  # OpenCode judges each command of a list by itself
+        permissions["bash"] |= {part.strip(): "allow" for part in (job.check, *re.split(r"[;&|]+", job.check))}
     return permissions | ({"edit": "deny"} if job.access == "read" else {})
