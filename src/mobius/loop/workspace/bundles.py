@@ -43,7 +43,7 @@ def read(data: bytes, tip: str) -> Bundle:
     return Bundle(base[1].decode(), pack)
 
 
-def take(git: Git, bundle: Bundle, base: str, tip: str) -> None:
+def take(git: Git, bundle: Bundle, base: str, tip: str, latest: str) -> None:
     """Store the objects, once git has found them whole and free of paths such as `.git` and `..`."""
     if bundle.base != base:
         raise UsageError("The bundle is of another ticket.", _FIX)
@@ -53,5 +53,8 @@ def take(git: Git, bundle: Bundle, base: str, tip: str) -> None:
         if done.returncode:
             said = " ".join(done.stderr.decode(errors="replace").split())[:300]
             raise UsageError(f"The bundle was refused: {said}", _FIX)
-    if git.ask("cat-file", "-t", tip) != "commit" or not git.descends(tip, base):
-        raise UsageError(f"The bundle doesn't lead from this ticket's snapshot to {tip[:12]}.", _FIX)
+    is_commit = git.ask("cat-file", "-t", tip) == "commit"
+    start = next((commit for commit in (latest, base) if is_commit and git.descends(tip, commit)), None)
+    # A second parent could name the user's own history, which the next bundle would then carry away.
+    if not start or git.text("rev-list", "--merges", "-1", f"{start}..{tip}"):
+        raise UsageError(f"The bundle isn't one line of commits from this ticket's snapshot to {tip[:12]}.", _FIX)

@@ -3,7 +3,7 @@
 import subprocess
 
 from mobius.forge.events import FileChange
-from mobius.loop.workspace.git import Git
+from mobius.loop.workspace.git import Git, split
 from mobius.loop.workspace.records import Change
 from mobius.text import storable
 
@@ -40,6 +40,12 @@ def finish_comparing(git: Git, child: "subprocess.Popen[bytes]", commit: str, tr
 
 def compare(git: Git, old: str, commit: str, tree: str) -> Change:
     return finish_comparing(git, start_comparing(git, old, tree), commit, tree)
+
+
+def differences(git: Git, old: str, new: str) -> dict[str, str]:
+    """Each path that differs, with git's letter for how."""
+    fields = split(git.run("diff-tree", "-r", "-z", "--no-renames", "--name-status", old, new, "--"))
+    return dict(zip(fields[1::2], fields[::2], strict=True))
 
 
 def _file_changes(fields: list[str]) -> tuple[FileChange, ...]:

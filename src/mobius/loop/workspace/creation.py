@@ -31,7 +31,7 @@ def from_project(folder: Path, project: Project, ticket: str, in_place: bool, co
     if branch_taken(project, ticket):
         raise Conflict(f"This repository already has a branch mobius/{ticket}.", "Choose another name with --ticket.")
     in_place = in_place or not project.has_git
-    if not in_place and project.has_git and Git(root).ask("show-ref", "--verify", "refs/heads/mobius"):
+    if not in_place and Git(root).ask("show-ref", "--verify", "refs/heads/mobius"):
         raise Conflict(
             f"git can't make the branch mobius/{ticket} while there is a branch called mobius.",
             "Rename it (git branch -m mobius OTHER), or use --in-place.",
@@ -67,7 +67,7 @@ def from_bundle(folder: Path, ticket: str, data: bytes, tip: str, local: Project
     repository = _new_repository(folder, "sha1" if len(tip) == 40 else "sha256")
     (repository / "shallow").write_text(f"{bundle.base}\n")
     git = Git(folder, repository)
-    bundles.take(git, bundle, bundle.base, tip)
+    bundles.take(git, bundle, bundle.base, tip, bundle.base)
     write_excludes(folder / "excludes", local.root if local else repository, ())
     layout = Layout(
         ticket=ticket,

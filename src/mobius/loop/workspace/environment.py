@@ -2,14 +2,16 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from mobius.loop.workspace import venvs
 from mobius.loop.workspace.git import Git, clean_environment, split
 from mobius.loop.workspace.history import History
 from mobius.loop.workspace.moves import Moves
+from mobius.loop.workspace.venvs import is_venv
 from mobius.loop.workspace.worktree import delete
+from mobius.project import find_project
 from mobius.records import Record
 
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "MYPYPATH", "UV_PROJECT_ENVIRONMENT", "UV_PROJECT", "UV_PYTHON")
@@ -26,45 +28,62 @@ class Environment(Record):
         env |= {name: moves.text(env[name]) for name in _SEARCH_PATHS if name in env}
         # No bytecode: it could go stale within a second, and some would be written among the user's packages.
         env |= {"PWD": str(path), "PYTHONDONTWRITEBYTECODE": "1"}
-        if self.venv:
+        twins = self.places.values()
+        made_here = (str(own) for own in (path / ".venv", path / "venv") if str(own) not in twins and is_venv(own))
+        if venv := next(made_here, self.venv):
             search = env.get("PATH", os.defpath).split(":")
-            first = [] if f"{self.venv}/bin" in search else [f"{self.venv}/bin"]
-            # uv doesn't see the packages that a twin borrows, and would fetch them all before each `uv run`.
-            env |= {"VIRTUAL_ENV": self.venv, "PATH": ":".join(first + search), "UV_NO_SYNC": "1"}
+            first = [] if f"{venv}/bin" in search else [f"{venv}/bin"]
+            env |= {"VIRTUAL_ENV": venv, "PATH": ":".join(first + search)}
+        if env.get("UV_PROJECT_ENVIRONMENT") in twins or any(twin.startswith(f"{path}/") for twin in twins):
+            env["UV_NO_SYNC"] = "1"  # uv doesn't see what a twin borrows, and would fetch it all before `uv run`
         if self.python_path:
             env["PYTHONPATH"] = ":".join(filter(None, (env.get("PYTHONPATH"), *self.python_path)))
+            env["PIP_REQUIRE_VIRTUALENV"] = "1"  # or `pip install -e .` would repoint the user's own install
         return env
 
 
 def build(history: History, commands: str, say: Callable[[str], None]) -> Environment:
     """Each part is made aside and then moved into place, so that doing this again adds only what is missing."""
-    root, path = history.layout.source, history.path
+    root, path, draft = history.layout.source, history.path, history.folder / "copying"
     if history.layout.in_place:
         return Environment()
     env = clean_environment()
     found = venvs.find_venvs(root or path, env, commands)
     twins = {venv: _twin_path(history, venv, number) for number, venv in enumerate(found) if not _ours(history, venv)}
-    places = {str(root): str(path)} if root else {}
-    for venv, twin in twins.items():
-        places |= {str(venv): str(twin), str(venv.resolve()): places.get(str(venv.resolve()), str(twin))}
-    moves, draft = Moves(places), history.folder / "copying"
+    places = {str(venv.resolve()): str(twin) for venv, twin in twins.items()}
+    places |= {str(venv): str(twin) for venv, twin in twins.items()} | ({str(root): str(path)} if root else {})
+    moves = Moves(places)
+    if root:
+        _copy_in(history, root, moves, twins, say)
+    # From a linked worktree, the venv is often the main checkout's, and so is the install.
+    checkouts = [root, Path(find_project(root).id)] if root else []
     for venv, twin in twins.items():
         if not os.path.lexists(twin):
             delete(draft)
-            venvs.make_twin(venv, draft, moves)
+            venvs.make_twin(venv, draft, twin, checkouts, path)
             _move(draft, twin)
-    for name in (*history.layout.copied, *_dependencies(history)) if root else ():
-        if root and (root / name).exists() and not os.path.lexists(path / name):
-            delete(draft)
-            if (root / name).is_dir():
-                say(f"copying {name}")
-                moves.copy_tree(root / name, draft, root)
-            else:
-                shutil.copy2(root / name, draft)
-            _move(draft, path / name)
     main = next(iter(twins.values()), None)
     python_path = () if main or not root else tuple(map(moves.text, venvs.editable_folders(root, env)))
     return Environment(places=places, venv=str(main) if main else None, python_path=python_path)
+
+
+def _copy_in(history: History, root: Path, moves: Moves, twinned: Collection[Path], say: Callable[[str], None]) -> None:
+    draft = history.folder / "copying"
+    for name in (*history.layout.copied, *_dependencies(history, root)):
+        source = root / name
+        # A plain copy of a venv would still run the user's.
+        if (
+            source.exists()
+            and not os.path.lexists(history.path / name)
+            and not any(map(source.is_relative_to, twinned))
+        ):
+            delete(draft)
+            if source.is_dir():
+                say(f"copying {name}")
+                moves.copy_tree(source, draft, root)
+            else:
+                shutil.copy2(source, draft)
+            _move(draft, history.path / name)
 
 
 def _ours(history: History, venv: Path) -> bool:
@@ -83,18 +102,13 @@ def _move(draft: Path, place: Path) -> None:
     draft.rename(place)
 
 
-def _dependencies(history: History) -> Iterator[str]:
+def _dependencies(history: History, root: Path) -> Iterator[str]:
     """Untracked paths of the user's that the code can't be imported without."""
-    root = history.layout.source
-    assert root
     if not history.layout.source_git_dir:
         yield "node_modules"
         return
-    # Against our index, in which a submodule's files are plain files.
-    index = history.git(history.state.tree).index
-    git = Git(
-        root, history.layout.source_git_dir, index if history.layout.repository.parent != history.folder else None
-    )
+    # Against our own index, to which a submodule's files are plain files.
+    git = Git(root, history.layout.source_git_dir, history.git(history.state.tree).index)
     for name in split(git.run("ls-files", "-z", "--others", "--directory")):
         path = root / name
         if path.name == "node_modules" or path.suffix == ".egg-info":

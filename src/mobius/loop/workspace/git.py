@@ -20,7 +20,7 @@ _LEAKS = frozenset(
 _SETTINGS = (
     *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false", "core.untrackedCache=false"),
     *("core.sparseCheckout=false", "index.sparse=false", "core.ignoreStat=false", "core.checkStat=default"),
-    *("core.safecrlf=false", "core.quotePath=false", "core.fsync=committed,reference", "core.fsyncMethod=batch"),
+    *("core.safecrlf=false", "core.quotePath=false", "core.fsync=committed,reference"),
     *("submodule.recurse=false", "merge.directoryRenames=false", "i18n.commitEncoding=UTF-8"),
 )
 _OWN = {
@@ -57,6 +57,7 @@ class Git:
     git_dir: Path | None = None
     index: Path | None = None
     excludes: Path | None = None
+    settings: tuple[str, ...] = ()
     held: list[int] = field(default_factory=list)
     """Locks that git inherits, so that one which outlives a killed runner still counts as the writer."""
     environment: dict[str, str] = field(default_factory=lambda: clean_environment() | _OWN, repr=False)
@@ -84,7 +85,7 @@ class Git:
         return subprocess.CompletedProcess(args, child.returncode, out, err)
 
     def start(self, *args: str) -> "subprocess.Popen[bytes]":
-        settings = (*_SETTINGS, f"core.excludesFile={self.excludes}") if self.excludes else _SETTINGS
+        settings = [*_SETTINGS, *self.settings, *([f"core.excludesFile={self.excludes}"] if self.excludes else [])]
         env = dict(self.environment)
         if self.git_dir:
             env["GIT_DIR"] = str(self.git_dir)
@@ -117,6 +118,11 @@ class Git:
     def descends(self, commit: str, ancestor: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", ancestor, commit) is not None
 
+    def check_out(self, paths: list[str]) -> None:
+        """Make the disk say what the index does of these paths."""
+        if paths:
+            self.run("checkout-index", "--force", "-u", "-z", "--stdin", stdin=joined(paths))
+
     def stage(self, paths: Iterable[str]) -> None:
         """Make the index say what the disk does of these paths, be they ignored or gone."""
         present: list[str] = []
@@ -126,7 +132,9 @@ class Git:
         if gone:
             self.run("update-index", "--force-remove", "-z", "--stdin", stdin=joined(gone))
         if present:
-            self.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=joined(present))
+            # One flush for all pays off only when there are many.
+            git = replace(self, settings=("core.fsyncMethod=batch",)) if len(present) > 8 else self
+            git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=joined(present))
 
 
 def is_file(root: Path, path: str) -> bool:

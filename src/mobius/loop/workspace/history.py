@@ -7,9 +7,10 @@ index named after its tree, and `state.json` last, so a kill at any point leaves
 import json
 import os
 import shutil
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from mobius.errors import Conflict, NotFound
 from mobius.home import write_private
 from mobius.loop.workspace import changes, worktree
 from mobius.loop.workspace.git import Git, GitError
@@ -55,6 +56,8 @@ class History:
         self.refs = f"refs/mobius/{layout.ticket}"
         self.objects = Git(folder, layout.repository)
         """For commands that need no work tree."""
+        self.left_over = Scan()
+        """What the last `commit` didn't take, as a scan made just after it would say."""
         self._git: Git | None = None
 
     @property
@@ -62,20 +65,19 @@ class History:
         return State(**json.loads((self.folder / "state.json").read_bytes()))
 
     def save(self, state: State) -> None:
-        write_private(self.folder / "state.json", json.dumps(asdict(state)).encode())
+        write_private(self.folder / "state.json", json.dumps(vars(state)).encode())
 
     def git(self, tree: str) -> Git:
         """On the working folder, with the index that holds `tree`."""
-        if self._git is None:
-            own = None if self.layout.in_place else worktree.git_dir(self.layout.repository, self.path)
-            git_dir = own or self.layout.source_git_dir or self.layout.repository
-            self._git = replace(self.objects, folder=self.path, git_dir=git_dir, excludes=self.folder / "excludes")
         index = self.folder / f"index-{tree}"
-        git = self._git.on(index)
         index.with_name(f"{index.name}.lock").unlink(missing_ok=True)
         if not index.exists():
-            git.run("read-tree", tree)
-        return git
+            git, rebuilt = self._on_folder(), self.folder / "index-rebuilt"
+            # In place, only the user's index knows which files a sparse checkout leaves off the disk.
+            fresh_index(rebuilt, git.git_dir / "index" if git.git_dir and self.layout.in_place else index)
+            git.on(rebuilt).run("read-tree", "--reset", tree)
+            rebuilt.replace(index)
+        return self._on_folder().on(index)
 
     def draft(self, tree: str) -> Git:
         """The same with a copy of that index, to be changed."""
@@ -86,19 +88,34 @@ class History:
     def restore(self) -> None:
         """Make the worktree, or whatever part of it has gone."""
         unfinished = self.folder / "checking-out"
-        if self.branch and (unfinished.exists() or not worktree.git_dir(self.layout.repository, self.path)):
-            state, self._git = self.state, None
-            if not self.path.exists():
-                for stale in "environment.json", "set-up", "before.json":
-                    (self.folder / stale).unlink(missing_ok=True)
-                unfinished.touch()
-            worktree.attach(self.objects, self.path, state.commit)
-            if unfinished.exists():
-                git = self.draft(state.tree)
-                git.run("read-tree", "--reset", "-u", state.commit)
-                self.advance(State(state.commit, state.tree))
-                unfinished.unlink()
-            self.show_tip(state)
+        if not self.branch or (worktree.git_dir(self.layout.repository, self.path) and not unfinished.exists()):
+            return
+        state, self._git = self.state, None
+        if not self.path.exists():
+            for stale in "environment.json", "set-up", "before.json":
+                (self.folder / stale).unlink(missing_ok=True)
+            unfinished.touch()
+        start = self._branch_to_restore(state) if unfinished.exists() else state.commit
+        worktree.attach(self.objects, self.path, start)
+        if unfinished.exists():
+            git = self.draft(state.tree)
+            git.run("read-tree", "--reset", "-u", start)
+            state = State(start, git.tree_of(start))
+            self.advance(state)
+            unfinished.unlink()
+        self.show_tip(state)
+
+    def _branch_to_restore(self, state: State) -> str:
+        """With the worktree gone, the user was free to check the branch out and to commit on it."""
+        found = self.objects.text("for-each-ref", "--format=%(objectname) %(worktreepath)", f"refs/heads/{self.branch}")
+        commit, _, checkout = found.partition(" ")
+        if checkout and Path(checkout) != self.path:
+            raise Conflict(f"{self.branch} is checked out in {checkout}.", "Switch that checkout to another branch.")
+        if commit and self.objects.descends(commit, state.commit):
+            return commit
+        if commit:
+            self.keep(commit)
+        return state.commit
 
     def scan(self, state: State) -> Scan:
         try:
@@ -113,6 +130,7 @@ class History:
     def pending(self, state: State) -> Pending:
         found = self.scan(state)
         theirs = [entry.path for entry in self.layout.left_out if entry.reason == NESTED]
+        theirs += [path for path in found.new if path.endswith("/") and self._is_foreign(path, state)]
         if any(path.endswith("/") and path not in theirs for path in found.new):
             found = open_nested(self.draft(state.tree), found, but=theirs)
         new = [path for path in found.new if not within(path, self.layout.copied) and not self._is_foreign(path, state)]
@@ -138,11 +156,14 @@ class History:
         else:
             with changes.start_comparing(self.objects, since, tree) as comparing:
                 if tree != state.tree:
-                    foreign = {path: mark for path, mark in state.foreign.items() if path not in pending.work}
+                    foreign = {path: state.foreign[path] for path in state.foreign.keys() - pending.work}
                     state = State(self.objects.commit(tree, state.commit, message), tree, foreign, state.ignored)
                     self.advance(state)
                 change = changes.finish_comparing(self.objects, comparing, state.commit, tree)
         self.show_tip(state)
+        found, taken = pending.found, set(pending.work)
+        changed, new = ([path for path in paths if path not in taken] for paths in (found.changed, found.new))
+        self.left_over = replace(found, changed=changed, new=new)
         return change.but(remarks=tuple(remarks))
 
     def move_to(self, commit: str) -> str | None:
@@ -158,7 +179,11 @@ class History:
             kept = self.keep(state.commit)
         if tree != target or commit != state.commit:
             git = self.git(state.tree).on(self.folder / "draft") if pending.work else self.draft(state.tree)
-            git.run("read-tree", "--reset", "-u", commit)
+            # Only the paths that differ are written, so what the set-up changed elsewhere stays.
+            differing = changes.differences(git, tree, target)
+            git.run("read-tree", "--reset", commit)
+            worktree.delete_files(self.path, [path for path, how in differing.items() if how == "D"])
+            git.check_out([path for path, how in differing.items() if how != "D"])
             state = replace(state, commit=commit, tree=target)
             self.advance(state)
         self.show_tip(state)
@@ -187,8 +212,18 @@ class History:
     def show_tip(self, state: State) -> None:
         """Leave the agents' own git on the branch, with nothing staged and nothing half done."""
         if self.branch:
-            git = self.git(state.tree)
-            worktree.tidy(git, self.branch)
+            worktree.put_on_branch(self._on_folder(), self.branch)
+            worktree.share_index(self.git(state.tree))
+
+    def _on_folder(self) -> Git:
+        if self._git is None:
+            own = None if self.layout.in_place else worktree.git_dir(self.layout.repository, self.path)
+            # Never the user's own git folder in its place: HEAD and the index there aren't ours to move.
+            if not own and not self.layout.in_place:
+                raise NotFound(f"The worktree {self.path} is gone.", "Bring it back with: mobius resume")
+            git_dir = own or self.layout.source_git_dir or self.layout.repository
+            self._git = replace(self.objects, folder=self.path, git_dir=git_dir, excludes=self.folder / "excludes")
+        return self._git
 
     def _point_refs(self, commit: str) -> None:
         self.set_refs({f"{self.refs}/tip": commit} | ({f"refs/heads/{self.branch}": commit} if self.branch else {}))

@@ -1,15 +1,19 @@
 """Apply the ticket's work to a folder that the user may have changed meanwhile: all of it, or nothing."""
 
 import os
+import re
+import shutil
 from collections.abc import Collection
 from pathlib import Path
 
 from mobius.errors import Conflict, MobiusError
-from mobius.loop.workspace.changes import compare
+from mobius.loop.workspace.changes import compare, differences
 from mobius.loop.workspace.git import Git, is_file, parents, split
 from mobius.loop.workspace.history import History
 from mobius.loop.workspace.records import Merged
 from mobius.loop.workspace.snapshot import shown, snapshot
+
+_LINE_ENDINGS = ("--literal-pathspecs", "ls-files", "--eol", "-z", "--")
 
 
 class MergeConflict(Conflict):
@@ -33,18 +37,47 @@ def merge(history: History, git: Git, since: str, tip: str) -> Merged:
     if conflicts:
         raise MergeConflict("you and the agents both changed", conflicts, _advice(history, since, tip))
     refuse_obstacles(git, ours, result)
-    if result != ours:
-        history.keep(git.commit(ours, None, "The folder as it was before a merge"))
-        # The two-tree form checks every file before it writes any, so an edit made this very moment stops it.
-        git.attempt("update-index", "-q", "--refresh")
-        git.run("read-tree", "-m", "-u", ours, result)
-    return Merged(commit=tip, changes=compare(git, ours, tip, result).changes)
+    originals = _write(history, git, ours, result) if result != ours else None
+    return Merged(commit=tip, changes=compare(git, ours, tip, result).changes, originals=originals)
 
 
-def differences(git: Git, old: str, new: str) -> dict[str, str]:
-    """Each path that differs, with git's letter for how."""
-    fields = split(git.run("diff-tree", "-r", "-z", "--no-renames", "--name-status", old, new, "--"))
-    return dict(zip(fields[1::2], fields[::2], strict=True))
+def _write(history: History, git: Git, ours: str, result: str) -> Path:
+    """Returns a folder with the replaced files byte for byte, since a filter may hide part of one from git."""
+    originals = history.folder / "before-merge" / ours[:12]
+    replaced = [path for path in differences(git, ours, result) if is_file(git.folder, path)]
+    for path in replaced:
+        (originals / path).parent.mkdir(parents=True, exist_ok=True)
+        (originals / path).unlink(missing_ok=True)
+        shutil.copy2(git.folder / path, originals / path, follow_symlinks=False)
+    endings = [line for some in _batches(replaced) for line in split(git.run(*_LINE_ENDINGS, *some))]
+    # The two-tree form checks every file before it writes any, so an edit made this very moment stops it.
+    git.attempt("update-index", "-q", "--refresh")
+    git.run("read-tree", "-m", "-u", ours, result)
+    rewritten = [
+        path
+        for path in replaced
+        if all(is_file(root, path) and not (root / path).is_symlink() for root in (originals, git.folder))
+    ]
+    # git sets these two afresh, though neither is part of the work.
+    for path in _normalised_crlf(endings).intersection(rewritten):
+        (git.folder / path).write_bytes(re.sub(rb"\r?\n", b"\r\n", (git.folder / path).read_bytes()))
+    for path in rewritten:
+        _keep_permissions(originals / path, git.folder / path)
+    return originals
+
+
+def _batches(paths: list[str]) -> list[list[str]]:
+    return [paths[start : start + 200] for start in range(0, len(paths), 200)]
+
+
+def _normalised_crlf(endings: list[str]) -> set[str]:
+    """Files that are CRLF on disk and LF to git."""
+    return {line.split("\t", 1)[1] for line in endings if line.split()[:2] == ["i/lf", "w/crlf"]}
+
+
+def _keep_permissions(old: Path, new: Path) -> None:
+    mode, new_mode = old.stat().st_mode, new.stat().st_mode
+    new.chmod(mode if mode & 0o100 == new_mode & 0o100 else mode & 0o666 | new_mode & (mode & 0o444) >> 2)
 
 
 def refuse_obstacles(git: Git, old: str, new: str, saved: Collection[str] = ()) -> None:

@@ -41,6 +41,8 @@ class Merged(Record):
     commit: str
     changes: tuple[FileChange, ...] = ()
     """What was written to the user's tree: nothing, if it had the work already."""
+    originals: Path | None = None
+    """Holds a copy of each file that was replaced or deleted, until the workspace is removed."""
 
     @property
     def files(self) -> int:

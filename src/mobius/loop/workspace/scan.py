@@ -16,6 +16,7 @@ HUGE = 20 * 2**20
 """Bytes. A new file over this stays out of commits."""
 
 NESTED = "a repository of its own"
+SECRET = "looks like a secret"
 
 LITTER = (
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".venv"),
@@ -43,7 +44,7 @@ class Scan:
 
 
 def scan(git: Git) -> Scan:
-    """One process and one walk of the folder, since this runs three times a turn."""
+    """One process and one walk of the folder, since this runs twice a turn or more."""
     found = Scan()
     flags = ("--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=all", "--ignored=matching", "-uall")
     for line in split(git.run("status", "--porcelain=v2", "-z", *flags)):
@@ -88,7 +89,7 @@ def reason_to_leave_out(root: Path, path: str) -> str | None:
         return "unreadable"
     # A program called `secret` or `credentials` is not one.
     by_name = is_secret_file(path) and not start.startswith(b"#!")
-    return "looks like a secret" if by_name or _PRIVATE_KEY.search(start) else None
+    return SECRET if by_name or _PRIVATE_KEY.search(start) else None
 
 
 def within(path: str, places: Collection[str]) -> bool:

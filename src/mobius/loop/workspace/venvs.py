@@ -9,13 +9,20 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from mobius import process
 from mobius.loop.workspace.moves import Moves
 
 _EDITABLE = ("*.pth", "*.egg-link", "__editable__*.py", "_*editable*.py")
+_ABSOLUTE = re.compile(r"""^/.*[^\s]|(?<=')/[^'\n]+(?=')|(?<=")/[^"\n]+(?=")""", re.MULTILINE)
+# The first line of a console script, or the three that installers write where the path is awkward.
+_LAUNCHER = re.compile(
+    r"""\#!(?P<sh>/bin/sh\n'''exec'\ )?['"]?(?P<python>/.*/bin/(?:python|pypy)[\d.]*t?)['"]?(?P<flags>\ -\w+)?
+        (?(sh)\ "\$0"\ "\$@"\n'\ ''')\n""",
+    re.VERBOSE,
+)
 _SITES = "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')"
 
 
@@ -25,7 +32,7 @@ def is_venv(path: Path) -> bool:
 
 def find_venvs(root: Path, env: Mapping[str, str], commands: str) -> list[Path]:
     """The active one first, then the project's, then those on PATH or named by a path in `commands`."""
-    places = [env.get("VIRTUAL_ENV"), env.get("UV_PROJECT_ENVIRONMENT"), ".venv", "venv"]
+    places = [env.get("VIRTUAL_ENV"), env.get("UV_PROJECT_ENVIRONMENT"), ".venv", "venv", _managed_venv(root, env)]
     places += [str(config.parent) for depth in ("*", "*/.venv") for config in sorted(root.glob(f"{depth}/pyvenv.cfg"))]
     places += [folder.removesuffix("/bin") for folder in env.get("PATH", "").split(":") if folder.startswith("/")]
     for named in re.findall(r"""'([^']+)/bin/|"([^"]+)/bin/|([^\s'"=;&|(]+)/bin/""", commands):
@@ -34,23 +41,43 @@ def find_venvs(root: Path, env: Mapping[str, str], commands: str) -> list[Path]:
     return list(dict.fromkeys(path for path in paths if is_venv(path)))
 
 
-def make_twin(venv: Path, twin: Path, moves: Moves) -> None:
-    (twin / "bin").mkdir(parents=True)
-    shutil.copy(venv / "pyvenv.cfg", twin)
-    (twin / ".gitignore").write_text("*\n")
+def _managed_venv(root: Path, env: Mapping[str, str]) -> str | None:
+    """Poetry and Pipenv keep theirs elsewhere, under a name made from the project's path."""
+    for lock, question in ("poetry.lock", "poetry env info --path"), ("Pipfile.lock", "pipenv --venv"):
+        if (root / lock).exists():
+            return process.run(question.split(), cwd=root, env=env, timeout=30).stdout.strip()
+    return None
+
+
+def make_twin(venv: Path, draft: Path, twin: Path, checkouts: Sequence[Path], workspace: Path) -> None:
+    """Build in `draft` what will be moved to `twin`."""
+    (draft / "bin").mkdir(parents=True)
+    shutil.copy(venv / "pyvenv.cfg", draft)
+    (draft / ".gitignore").write_text("*\n")
+    moves = Moves({str(venv): str(twin), str(venv.resolve()): str(twin)})
     for script in (venv / "bin").iterdir():
         if script.is_file():
-            _copy_script(script, twin / "bin" / script.name, moves)
+            _copy_script(script, draft / "bin" / script.name, twin, moves)
     if (venv / "lib64").is_symlink():
-        (twin / "lib64").symlink_to("lib")
-    for site in venv.glob("lib*/*/site-packages"):
-        own = twin / site.relative_to(venv)
-        if site.resolve().relative_to(venv.resolve()) == site.relative_to(venv):
-            own.mkdir(parents=True)
-            for file in _editable_files(site):
-                moves.copy_text(file, own / file.name)
-            # Named to be read first, since the other .pth files may import from the user's packages.
-            (own / "!mobius.pth").write_bytes(os.fsencode(f"{site}\n"))
+        (draft / "lib64").symlink_to("lib")
+    for site in {site.resolve(): site for site in sorted(venv.glob("lib*/*/site-packages"), reverse=True)}.values():
+        own = draft / site.relative_to(venv)
+        own.mkdir(parents=True)
+        for file in _editable_files(site):
+            text = _ABSOLUTE.sub(lambda found: _moved(found[0], checkouts, workspace), os.fsdecode(file.read_bytes()))
+            (own / file.name).write_bytes(os.fsencode(text))
+        # Named to be read first, since the other .pth files may import from the user's packages.
+        (own / "!mobius.pth").write_bytes(os.fsencode(f"{site}\n"))
+
+
+def _moved(path: str, checkouts: Sequence[Path], workspace: Path) -> str:
+    """The same place in the workspace, where it has one. A finder names a lone module without its suffix."""
+    real = Path(os.path.realpath(path))
+    for checkout in checkouts:
+        if real.is_relative_to(checkout):
+            new = workspace / real.relative_to(checkout)
+            return str(new) if new.exists() or Path(f"{new}.py").exists() else path
+    return path
 
 
 def editable_folders(root: Path, env: Mapping[str, str]) -> list[str]:
@@ -61,17 +88,18 @@ def editable_folders(root: Path, env: Mapping[str, str]) -> list[str]:
     sites = process.run([python, "-B", "-c", _SITES], cwd=Path("/"), env=env, timeout=30).stdout.splitlines()
     folders = []
     for file in (file for site in sites for file in _editable_files(Path(site))):
-        for found in re.findall(rf"{re.escape(str(root))}(?:/[^'\"\n]*)?(?=['\"\n]|$)", os.fsdecode(file.read_bytes())):
+        for found in _ABSOLUTE.findall(os.fsdecode(file.read_bytes())):
             # A finder names the package itself, and a .pth file the folder that holds it.
-            folders.append(str(Path(found.removesuffix("/__init__.py")).parent) if file.suffix == ".py" else found)
-    return [folder for folder in dict.fromkeys(folders) if Path(folder).is_relative_to(root)]
+            path = Path(os.path.realpath(found.removesuffix("/__init__.py")))
+            folders.append(path.parent if file.suffix == ".py" else path)
+    return [str(folder) for folder in dict.fromkeys(folders) if folder.is_relative_to(root)]
 
 
 def _editable_files(site: Path) -> set[Path]:
     return {file for pattern in _EDITABLE for file in site.glob(pattern) if file.is_file()}
 
 
-def _copy_script(script: Path, copy: Path, moves: Moves) -> None:
+def _copy_script(script: Path, copy: Path, twin: Path, moves: Moves) -> None:
     if re.fullmatch(r"(python|pypy)[\d.]*t?", script.name):
         target = script.readlink() if script.is_symlink() else None
         if target is None:
@@ -81,11 +109,15 @@ def _copy_script(script: Path, copy: Path, moves: Moves) -> None:
     elif script.stat().st_size > 2**18:  # a compiled tool; a link would let an installer write through it
         copy.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.quote(str(script))} "$@"\n'))
         copy.chmod(0o755)
+    elif (launcher := _LAUNCHER.match(text := os.fsdecode(script.read_bytes()))) and _runs_in(launcher, script.parent):
+        python, flags = twin / "bin" / Path(launcher["python"]).name, launcher["flags"] or ""
+        # A plain #! line can't hold a long path or a space, as in macOS's folder for user data. pip does the same.
+        start = f"#!/bin/sh\n'''exec' \"{python}\"{flags} \"$0\" \"$@\"\n' '''\n"
+        copy.write_bytes(os.fsencode(start + text[launcher.end() :]))
+        copy.chmod(0o755)
     else:
         moves.copy_text(script, copy)
-        first, _, rest = copy.read_bytes().partition(b"\n")
-        python = re.fullmatch(rb"#!(/.*/bin/python[\d.]*)( -\w+)?", first)
-        if python and (b" " in python[1] or len(first) > 127):
-            # The kernel can't read such a line (macOS keeps user data under a path with a space). pip does the same.
-            start = b"#!/bin/sh\n'''exec' \"%s\"%s \"$0\" \"$@\"\n' '''\n" % (python[1], python[2] or b"")
-            copy.write_bytes(start + rest)
+
+
+def _runs_in(launcher: re.Match[str], folder: Path) -> bool:
+    return Path(launcher["python"]).parent.resolve() == folder.resolve()

@@ -4,7 +4,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from mobius.loop.workspace.history import History
 from mobius.loop.workspace.lock import hold, is_locked
 from mobius.loop.workspace.moves import Moves
 from mobius.loop.workspace.records import Change, CheckRun, Layout, LeftOut, Merged
+from mobius.loop.workspace.scan import Scan
 from mobius.loop.workspace.snapshot import shown
 from mobius.project import Project
 from mobius.text import clip
@@ -28,7 +29,7 @@ __all__ = ["Change", "CheckRun", "LeftOut", "Merged", "Workspace", "branch_taken
 SETUP_SECONDS = 3600
 
 _OWN_FILES = (
-    *("git", "venvs", "copying", "checking-out", "draft*", "index-*", "excludes", "before.json", "set-up"),
+    *("git", "venvs", "copying", "checking-out", "draft*", "index-*", "excludes", "before*", "set-up"),
     *("environment.json", "state.json", "layout.json"),
 )
 
@@ -38,6 +39,8 @@ class Workspace:
         self._folder, self._layout, self._history = folder, layout, History(folder, layout)
         self.path = self._history.path
         self.branch = self._history.branch
+        self.source = layout.source
+        """The user's checkout. A worker may have none."""
         self.in_place = layout.in_place
         self.base, self.base_tree = layout.base, layout.base_tree
         self.left_out = layout.left_out
@@ -51,9 +54,9 @@ class Workspace:
         workspace = cls(folder, creation.from_project(folder, project, ticket, in_place, copy))
         try:
             workspace.restore_worktree()
-        except MobiusError:
+        except MobiusError as error:
             workspace.remove()
-            raise
+            raise MobiusError(error.cause, "Put that right, or work in your own folder with --in-place.") from error
         return workspace
 
     @classmethod
@@ -104,7 +107,7 @@ class Workspace:
                 descriptors.append(stack.enter_context(hold(self.path, shared)))
             held += descriptors
             stack.callback(held.clear)
-            if self._layout.repository.is_dir() and (self.path.is_dir() or not self.in_place):  # else only `remove`
+            with suppress(MobiusError):  # a broken workspace can still be removed; any other use raises this again
                 self._ready()
             yield descriptors[-1]
 
@@ -155,23 +158,36 @@ class Workspace:
         timeout: float | None,
         inherit: Sequence[int] = (),
         cancelled: threading.Event | None = None,
+        just_committed: bool = False,
     ) -> CheckRun:
-        """Run the check on the last commit."""
+        """Run the check on the last commit. `just_committed` says that nothing has run since, which spares a scan."""
         self._ready()
-        history, state = self._history, self._history.state
-        pending, kept = history.pending(state), None
-        if pending.work and not self.in_place:
-            kept = history.move_to(state.commit)
-            pending = history.pending(state)
-        with side_effects.disowned(history, pending.found, undo=not self.in_place):
+        history, kept = self._history, None
+        found = history.left_over
+        if not (just_committed and found.head):
+            pending = history.pending(history.state)
+            if pending.work and not self.in_place:
+                kept = history.move_to(self.tip)
+                pending = history.pending(history.state)
+            found = pending.found
+        history.left_over = Scan()
+        with side_effects.disowned(history, found, undo=not self.in_place):
             run = self._run(command, timeout, inherit, cancelled)
         note = f"[edits made after the last commit weren't checked; they are kept at {kept}]\n" if kept else ""
         return run.but(output=note + run.output)
 
-    def diff(self, tip: str, stat: bool = False) -> str:
-        """From the snapshot to `tip`. Bytes that aren't UTF-8 are kept as surrogates: `os.fsencode` restores them."""
-        form = ("--stat=100",) if stat else ("-p", "--binary")
+    def diff(self, tip: str, stat: bool = False, options: Sequence[str] = ()) -> str:
+        """From the snapshot to `tip`: a patch that `git apply` takes, unless git's `options` ask for another form.
+
+        Bytes that aren't UTF-8 are kept as surrogates, which `os.fsencode` restores.
+        """
+        form = ("--stat=100",) if stat else ("-p", *(options or ("--binary",)))
         return os.fsdecode(self._history.objects.run("diff-tree", *changes.PLAIN, "-M", *form, self.base, tip, "--"))
+
+    def read(self, commit: str, path: str) -> str | None:
+        """A file's text in a commit, or None if it has no such file."""
+        done = self._history.objects.attempt("cat-file", "blob", f"{commit}:{path}")
+        return None if done.returncode else done.stdout.decode(errors="replace")
 
     def merge(self, tip: str, since: str | None = None) -> Merged:
         """Apply the work to the user's tree as it is now. Needs no lock. In place the work is there already."""
@@ -225,7 +241,7 @@ class Workspace:
         """Fetch the commits and move the folder to `tip`. In place, the user's edits stay or it raises Conflict."""
         self._ready()
         history, state = self._history, self._history.state
-        bundles.take(history.objects, bundles.read(bundle, tip), self.base, tip)
+        bundles.take(history.objects, bundles.read(bundle, tip), self.base, tip, state.commit)
         if self.in_place:
             self._merge(state.commit, tip)
             history.draft(state.tree).run("read-tree", "--reset", tip)

@@ -1,11 +1,13 @@
 """The worktree's entry in the repository (see gitrepository-layout), which is what the agents' own git uses."""
 
+import filecmp
 import os
 import shutil
 import stat
+from contextlib import suppress
 from pathlib import Path
 
-from mobius.loop.workspace.git import Git
+from mobius.loop.workspace.git import Git, parents
 
 _HALF_DONE = frozenset(
     ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "sequencer", "index.lock")
@@ -33,9 +35,9 @@ def attach(git: Git, path: Path, commit: str) -> None:
     delete(empty)
 
 
-def tidy(git: Git, branch: str) -> None:
-    """Give the worktree `git`'s index, put it on `branch`, and clear what an agent's git left half done."""
-    assert git.git_dir and git.index
+def put_on_branch(git: Git, branch: str) -> None:
+    """And clear what an agent's git left half done."""
+    assert git.git_dir
     for name in _HALF_DONE.intersection(os.listdir(git.git_dir)):  # noqa: PTH208
         delete(git.git_dir / name)
     if (git.git_dir / "reftable").is_dir():
@@ -43,8 +45,15 @@ def tidy(git: Git, branch: str) -> None:
     else:
         _ensure(git.git_dir / "HEAD", f"ref: refs/heads/{branch}\n")
     _ensure(git.folder / ".git", f"gitdir: {git.git_dir}\n")
-    shutil.copy2(git.index, git.git_dir / "index.mobius")
-    (git.git_dir / "index.mobius").replace(git.git_dir / "index")
+
+
+def share_index(git: Git) -> None:
+    """Make the worktree's own index a copy of `git`'s."""
+    assert git.git_dir and git.index
+    theirs, draft = git.git_dir / "index", git.git_dir / "index.mobius"
+    if not theirs.exists() or not filecmp.cmp(git.index, theirs):
+        shutil.copy2(git.index, draft)
+        draft.replace(theirs)
 
 
 def detach(repository: Path, path: Path) -> None:
@@ -67,10 +76,20 @@ def delete(path: Path) -> None:
         path.rmdir()
 
 
+def delete_files(root: Path, paths: list[str]) -> None:
+    """And the folders that this leaves empty."""
+    for path in paths:
+        with suppress(OSError):
+            delete(root / path)
+            for parent in reversed(parents(path.rstrip("/"))):
+                (root / parent).rmdir()
+
+
 def _entry(repository: Path, path: Path) -> Path | None:
     for pointer in repository.glob("worktrees/*/gitdir"):
-        if os.path.normpath(pointer.parent / os.fsdecode(pointer.read_bytes()).rstrip("\n")) == f"{path}/.git":
-            return pointer.parent
+        with suppress(FileNotFoundError):  # another ticket's, being removed
+            if os.path.normpath(pointer.parent / os.fsdecode(pointer.read_bytes()).rstrip("\n")) == f"{path}/.git":
+                return pointer.parent
     return None
 
 
