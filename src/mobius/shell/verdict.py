@@ -1,6 +1,6 @@
 """What the gate is told, and what it answers.
 
-Named tuples and plain strings, because this is imported on every tool call, and dataclasses and pathlib are slow to load.
+Named tuples and plain strings, because this loads on every tool call, and dataclasses and pathlib are slow to import.
 """
 
 from typing import Literal, NamedTuple

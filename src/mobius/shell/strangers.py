@@ -1,0 +1,157 @@
+"""Care with a tool, task or script that no rule knows: its own words usually say when it destroys something."""
+
+import re
+from collections.abc import Container
+from itertools import pairwise
+
+from mobius.shell.call import Call
+from mobius.shell.case import Case, Script
+from mobius.shell.marks import quoted
+from mobius.shell.names import parts_of, words
+
+_DESTROYS = words("""destroy drop wipe purge nuke truncate erase obliterate teardown terminate flushall flushdb dropdb
+    dropall deleteall resetdb decommission unpublish expunge deprovision shred annihilate zap""")
+_REMOVES = words("""delete del remove rm rmr prune reset flush revoke forget expire deregister unregister undeploy
+    uninstall yank discard""")
+_EMPTIES = words("""clear clean cleanup empty fresh recreate restore rollback revert reinit reinitialize reseed down
+    downgrade kill format overwrite shutdown rebuild replace undo""")
+"""Harmless unless their object is data."""
+_DATA = words("""db database databases data table tables schema bucket buckets volume volumes cluster prod production
+    queue queues topic index indices indexes collection users backups backup snapshot snapshots migrate migration
+    migrations disk storage records accounts customers orders everything datastore store keyspace namespace vm""")
+_DERIVED = words("""cache caches build builds dist tmp temp pyc deps dependencies unused imports css test tests coverage
+    lint plugin plugins extension venv fixtures""")
+_READS = words("""list ls get show describe status info help search find view cat read check lint test tests diff count
+    preview explain inspect validate verify generate gen new create add install make build compile print echo grep docs
+    doc man runtests pytest repro reproduce reproduction spec bench say ask simulate wait output lookup filter export
+    dump tail can""")
+_RECORDS = words("log logs history plan")
+"""Each reads as a verb, but may be the object of the next word."""
+_TRIALS = words("test tests runtests pytest repro reproduce reproduction spec bench")
+_PROSE = words("""-m --message --title --body --description --grep --filter -k --name --text --comment --prompt --label
+    --search --tags --keyword""")
+_CODE = words("-c -e --command --eval --execute -execute --exec --query -q")
+_RUNNABLE = words("rm sudo git docker kubectl systemctl psql mysql dropdb cd find")
+_OPTIONS = words("""drop purge wipe destroy truncate nuke erase delete reset prune recreate expunge loss destructive""")
+_SQL = (
+    r"(?is)(?:--?[\w-]+=|\w+=)?\s*+"
+    r"((?:drop\s+\w+\s+\S|truncate\s|delete\s+from\s|update\s+\S+\s+set\s|alter\s+table\s).*)"
+)
+
+
+def judge_stranger(call: Call, case: Case, *, has_rule: bool, known: bool, programs: Container[str]) -> None:
+    """`known` says that some rule names the program, and `has_rule` that one matched this call."""
+    if "/" in call.argv[0] and not known:
+        from mobius.shell.tools.scripts import run_file
+
+        run_file(call, case)
+    args = [arg for before, arg in pairwise(["", *call.args]) if before not in _PROSE and not _names(before)]
+    name = [] if known else parts_of(call.program)
+    if _TRIALS.intersection(name[:1] + name[-2:]):
+        return
+    read_as_sql = _judge_sql(call, case, args)
+    if not known:
+        _queue_wrapped(call, case, programs)
+    if has_rule:
+        return
+    if verb := _in_name(name) or _in_words(args, name) or _in_script(call) or (not read_as_sql and _in_code(call)):
+        reason = f"{call.label} says {quoted(verb)}, and no rule knows what it would destroy."
+        case.report("high", "unknown.destructive-verb", reason, "Read its help, and try its dry run if it has one.")
+
+
+def _names(option: str) -> bool:
+    """Whether the option's value is the name of something, and so no verb."""
+    return option.startswith("--") and option.endswith(("name", "names", "id", "topic", "table", "pattern", "selector"))
+
+
+def _in_words(args: list[str], name: list[str]) -> str | None:
+    """The verb among a tool's subcommands that destroys, unless one that only reads comes first."""
+    commands = [arg for arg in args if arg[:1] != "-" and len(arg) < 60 and not any(c in arg for c in "/ =")]
+    commands = [arg for arg in commands if "." not in arg or _is_task(arg)][:10]
+    if any(arg.startswith("--") and arg[2:] in _READS - {"output", "filter", "wait", "build"} for arg in args):
+        return _in_options(args, False)
+    parts = [parts_of(arg) for arg in commands]
+    name = name + [part for arg in args[:3] if "/" in arg for part in parts_of(arg.rpartition("/")[2][:100])]
+    about_data = not _DATA.isdisjoint(name + [part for word in parts for part in word])
+    for at, word in enumerate(parts):
+        following = set(parts[at + 1]) if at + 1 < len(parts) else set()
+        reads = _READS if following & (_DESTROYS | _REMOVES) else _READS | _RECORDS
+        if reads.intersection(word[:2] + word[-1:]) and not (_DESTROYS | _REMOVES).intersection(word[:1]):
+            return None
+        nearby = {part for near in parts[max(at - 1, 0) : at + 2] for part in near}
+        if not _DERIVED.isdisjoint(nearby) and (_DATA.isdisjoint(nearby) or "test" in word or "cache" in word):
+            continue
+        verbs = _DESTROYS | _REMOVES | (_EMPTIES if about_data else frozenset())
+        if verb := next((part for part in word if part in verbs or _is_compound(part)), None):
+            return verb
+    return _in_options(args, about_data)
+
+
+def _is_task(word: str) -> bool:
+    """`ecto.gen.migration` and `db.drop` are tasks, where `drop.sql` is a file."""
+    return word.count(".") > 1 or word.rpartition(".")[2] in _DESTROYS | _REMOVES | _EMPTIES
+
+
+def _in_script(call: Call) -> str | None:
+    """The name of what a tool is told to run, as in `go run ./cmd/wipe`."""
+    runs = [arg for before, arg in pairwise(call.args) if before in ("run", "-jar", "exec", "execute")]
+    runs += [arg for arg in call.args if call.program == "ansible-playbook" and arg.endswith((".yml", ".yaml"))]
+    return next(filter(None, (_in_name(parts_of(arg.rpartition("/")[2][:100])) for arg in runs)), None)
+
+
+def _in_options(args: list[str], about_data: bool) -> str | None:
+    harmless = _DERIVED | {"no", "skip", "console", "debugger", "timeout", "on", "after", "if", "output", "lines"}
+    for arg in args:
+        option, _, value = arg.partition("=")
+        parts = set(parts_of(option)) if option.startswith("-") and len(option) < 60 and value != "false" else set()
+        destroys = parts & _OPTIONS or (about_data and parts & {"overwrite", "revert", "rollback", "fresh", "down"})
+        if (destroys or (parts & (_REMOVES | _EMPTIES) and parts & (_DATA | {"all"}))) and not parts & harmless:
+            return option
+    return None
+
+
+def _in_name(name: list[str]) -> str | None:
+    """`drop_tables.sh` and `reset-db` destroy; `remove_bom.py` needn't."""
+    if _DERIVED.intersection(name) or _READS.intersection(name[:1]):
+        return None
+    verbs = _DESTROYS | (_REMOVES | _EMPTIES if _DATA.intersection(name) or "all" in name else {"uninstall"})
+    return next((part for part in name if part in verbs or _is_compound(part)), None)
+
+
+def _is_compound(word: str) -> bool:
+    """A verb and its object run together, as in `dropuser` and `memcflush`."""
+    starts = word.startswith(("drop", "wipe", "purge", "delete", "reset")) and word.endswith((*_DATA, "all", "user"))
+    return starts or (word.endswith(("flush", "destroy", "wipe", "purge", "erase")) and len(word) > 8)
+
+
+def _in_code(call: Call) -> str | None:
+    """A statement in the tool's own language that starts with such a verb, or calls it."""
+    given = [code for option, code in pairwise(call.args) if option in _CODE]
+    code = re.sub(r"'[^']*'|\"[^\"]*\"", "", "\n".join([*given, call.stdin or ""])) if given or call.stdin else ""
+    starts = re.findall(r"(?m)(?:^|;)[ \t]*+([A-Za-z_]+)\b|\.([A-Za-z_]+)\(", code) if code else []
+    verbs = (a or b for a, b in starts if a.lower() == "delete" or _DESTROYS.intersection(parts_of(a or b)[:1]))
+    return next(verbs, None)
+
+
+def _judge_sql(call: Call, case: Case, args: list[str]) -> bool:
+    texts = [text for text in [*args, call.stdin or ""] if " " in text]
+    found = [m[1] for text in texts if (m := re.match(_SQL, text) or re.search(r"(?is);" + _SQL[5:], text))]
+    for statement in found:
+        from mobius.shell.tools.sql import judge_sql
+
+        judge_sql(statement, call, case)
+    return bool(found)
+
+
+def _queue_wrapped(call: Call, case: Case, programs: Container[str]) -> None:
+    """An unknown program followed by a known one is taken for a wrapper."""
+    for at, arg in enumerate(call.args[:8]):
+        if arg in _READS or arg in _RECORDS:
+            break
+        follows_dashes = at > 0 and call.args[at - 1] == "--" and arg[:1] != "-"
+        known = (arg in programs or arg in case.packs) and arg not in (".", "init", "shutdown", "reboot", "halt")
+        if " " in arg and arg.partition(" ")[0] in _RUNNABLE and call.args[at - 1] not in _PROSE:
+            case.nested.append(Script(arg, call.running(["sh"], remote=True), stored=True))
+        elif at + 1 < len(call.args) and (follows_dashes or known):
+            case.nested.append(call.running(call.args[at:]))
+            break
