@@ -1,0 +1,94 @@
+"""Turn a source's bytes into text that can be quoted."""
+
+import hashlib
+import io
+import logging
+from bisect import bisect_right
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import PurePath
+from typing import Literal
+
+from mobius.errors import MobiusError
+from mobius.text import one_line, storable
+
+Format = Literal["prose", "code", "html", "pdf"]
+
+MAX_BYTES = 50 * 2**20
+
+_FORMATS: dict[str, Format] = {
+    **dict.fromkeys((".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".adoc", ".org", ".tex"), "prose"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    ".pdf": "pdf",
+}
+_BUILD_FILES = ("makefile", "dockerfile", "justfile", "procfile", "gemfile", "cmakelists.txt", "requirements", ".")
+
+
+class Unreadable(MobiusError):
+    """A source that gives no text."""
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    """A path from the project's root, an absolute path, or a URL."""
+    sha256: str
+    """Of the source's bytes."""
+    format: Format
+    text: str
+    page_starts: tuple[int, ...] = ()
+
+    def line_at(self, offset: int) -> int | None:
+        """None where the text was extracted, so that its lines are not the file's."""
+        return self.text.count("\n", 0, offset) + 1 if self.format in ("prose", "code") else None
+
+    def page_at(self, offset: int) -> int | None:
+        return bisect_right(self.page_starts, offset) or None
+
+
+def format_of(name: str) -> Format:
+    path = PurePath(name.lower())
+    if path.suffix in ("", ".txt") and path.name.startswith(_BUILD_FILES):
+        return "code"
+    return _FORMATS.get(path.suffix, "code" if path.suffix else "prose")
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def parse(name: str, data: bytes, format: Format | None = None) -> Document:
+    format = format or format_of(name)
+    if format == "pdf":
+        pages = [storable(page).strip() + "\n" for page in _pdf_pages(name, data)]
+        text, starts = "".join(pages), tuple(accumulate(map(len, pages[:-1]), initial=0))
+    else:
+        text, starts = _html_text(data) if format == "html" else _plain_text(name, data), ()
+    if not text.strip():
+        raise Unreadable(f"{name} holds no text.", "If it is a scan or a page built by scripts, give a copy as text.")
+    return Document(name, digest(data), format, text, starts)
+
+
+def _plain_text(name: str, data: bytes) -> str:
+    if b"\0" in data:
+        raise Unreadable(f"{name} is binary or UTF-16, not UTF-8 text.", "Save it as UTF-8 text, HTML or PDF.")
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
+
+
+def _html_text(data: bytes) -> str:
+    import trafilatura
+
+    text = trafilatura.extract(data, favor_recall=True, include_comments=False, fast=True) or ""
+    return storable(text).replace("\n", "\n\n")  # it writes a block to a line
+
+
+def _pdf_pages(name: str, data: bytes) -> list[str]:
+    import pypdf
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    try:
+        return [page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages]
+    except Exception as error:  # a damaged PDF raises nearly anything
+        raise Unreadable(
+            f"{name} can't be read as a PDF: {one_line(str(error))}.", "Give a whole copy with no password."
+        ) from error

@@ -1,0 +1,1 @@
+"""Answers that were checked, remembered until their evidence changes."""
