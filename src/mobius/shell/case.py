@@ -1,5 +1,6 @@
 """What is learnt while one command line is judged."""
 
+import fnmatch
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -50,7 +51,7 @@ class Case:
         self.links: dict[str, str] = {}
         self.in_stored_script = False
         self.in_throwaway = False
-        self._work = 0
+        self._work = self._paths_seen = 0
         self._listings: list[Callable[[], list[str]]] = []
         self._repos: dict[str, Repo] = {}
 
@@ -93,13 +94,28 @@ class Case:
         path = self.absolute(word, cwd)
         if is_vague(path) or not any(letter in word for letter in "*?[") or os.path.lexists(path):
             return [path]
-        from glob import iglob
-        from itertools import islice
+        found = ["/"]
+        for part in path.split("/")[1:]:
+            found = [match for folder in found for match in self._matching(folder, part)]
+        return [match for match in found if os.path.lexists(match)] or [path]
 
-        found = list(islice(iglob(path), MAX_PATHS + 1))
-        if len(found) > MAX_PATHS:
-            raise Unreadable(f"a pattern in it matches more than {MAX_PATHS:,} paths")
-        return sorted(found) or [path]
+    def _matching(self, folder: str, pattern: str) -> list[str]:
+        """One step of a glob. The standard library's can't be stopped while it searches in vain."""
+        if not any(letter in pattern for letter in "*?["):
+            return [os.path.join(folder, pattern)]
+        names = self.entries(folder)
+        shown = names if pattern.startswith(".") else [name for name in names if not name.startswith(".")]
+        return [os.path.join(folder, name) for name in fnmatch.filter(shown, pattern)]
+
+    def entries(self, folder: str) -> list[str]:
+        try:
+            names = sorted(os.listdir(folder))
+        except OSError:
+            names = []
+        self._paths_seen += len(names) + 1
+        if self._paths_seen > MAX_PATHS:
+            raise Unreadable(f"it ranges over more than {MAX_PATHS:,} paths")
+        return names
 
     def absolute(self, word: str, cwd: str) -> str:
         self.spend(STEP // 10 + len(word) * 20)

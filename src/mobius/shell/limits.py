@@ -8,6 +8,8 @@ MAX_DEPTH = 100
 MAX_WRAPPERS = 16
 MAX_COMMANDS = 5_000
 """Simple commands, with loops unrolled."""
+MAX_WORDS = 2_000
+"""Arguments written out for one command."""
 MAX_WORK = 100_000_000
 """In characters copied. It bounds what the other limits don't, such as loops in loops that only assign."""
 STEP = 4_000

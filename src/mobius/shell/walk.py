@@ -7,7 +7,7 @@ from tree_sitter import Node
 from mobius.shell.call import Call
 from mobius.shell.case import Case, Script
 from mobius.shell.dispatch import judge_call
-from mobius.shell.limits import MAX_COMMANDS, MAX_DEPTH, MAX_WRAPPERS, STEP, Unreadable
+from mobius.shell.limits import MAX_COMMANDS, MAX_DEPTH, MAX_WORDS, MAX_WRAPPERS, STEP, Unreadable
 from mobius.shell.marks import FETCHED, SPLIT, UNKNOWN, quoted, taints
 from mobius.shell.redirects import Redirects
 from mobius.shell.state import State, positional
@@ -188,6 +188,8 @@ class Shell:
             elif not child.type.endswith("_redirect"):
                 argv += self.words.fields(child.children[0] if child.type == "command_name" else child)
         argv += more
+        if len(argv) > MAX_WORDS:
+            raise Unreadable(f"one command in it has more than {MAX_WORDS:,} arguments")
         if not argv:
             return ""
         if argv[0] in _STRAY_KEYWORDS:

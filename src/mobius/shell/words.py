@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from mobius.shell.limits import MAX_CHARACTERS, MAX_COMMANDS, Unreadable
+from mobius.shell.limits import MAX_CHARACTERS, MAX_WORDS, Unreadable
 from mobius.shell.marks import SPLIT, TOKEN, UNKNOWN, is_vague, taints
 from mobius.shell.names import is_secret_variable
 from mobius.shell.syntax import text_of
@@ -136,6 +136,6 @@ def _braces(text: str) -> list[str]:
             waiting += [word[: found.start()] + option + word[found.end() :] for option in found[1].split(",")[::-1]]
         else:
             done.append(word)
-        if len(done) + len(waiting) > MAX_COMMANDS:
-            raise Unreadable(f"its braces expand to more than {MAX_COMMANDS:,} words")
+        if len(done) + len(waiting) > MAX_WORDS:
+            raise Unreadable(f"its braces expand to more than {MAX_WORDS:,} words")
     return done

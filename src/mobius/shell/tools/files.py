@@ -74,7 +74,7 @@ def overlay(call: Call, case: Case, source: str, target: str) -> None:
     elif not os.path.isdir(source):
         touch_path(case, call, target, "wipe" if source not in case.made else "edit")
     else:
-        for name in set(os.listdir(source)).intersection(os.listdir(target)):
+        for name in set(case.entries(source)).intersection(case.entries(target)):
             overlay(call, case, os.path.join(source, name), os.path.join(target, name))
 
 

@@ -8,7 +8,6 @@ from itertools import pairwise
 
 from mobius.shell.call import Call, Options
 from mobius.shell.case import Case, Script
-from mobius.shell.limits import MAX_PATHS, Unreadable
 from mobius.shell.marks import SECRET, UNKNOWN, is_vague
 from mobius.shell.names import CACHES, is_secret_file, words
 
@@ -43,7 +42,7 @@ def _search(call: Call, case: Case, root: str, tests: list[str]) -> list[str]:
     found = []
     for start in case.paths(root, call.cwd):
         if not call.remote and not is_vague(start) and case.zones.of(start) == "project":
-            found += _walk(start, root if "*" not in root else start, tests)
+            found += _walk(case, start, root if "*" not in root else start, tests)
         elif names and not {"!", "-not"}.intersection(tests):
             found += [os.path.join(start, name.replace("*", "_")) for name in names]
         else:
@@ -51,20 +50,19 @@ def _search(call: Call, case: Case, root: str, tests: list[str]) -> list[str]:
     return found
 
 
-def _walk(start: str, spelling: str, tests: list[str]) -> list[str]:
+def _walk(case: Case, start: str, spelling: str, tests: list[str]) -> list[str]:
     limits = {test: int(value) for test, value in pairwise(tests) if value.isdecimal()}
-    found, waiting, seen = [], [(start, spelling, 0)], 0
+    found, waiting = [], [(start, spelling, 0)]
     while waiting:
         path, spelt, depth = waiting.pop()
-        if (seen := seen + 1) > MAX_PATHS:
-            raise Unreadable(f"it searches more than {MAX_PATHS:,} paths")
         is_folder = os.path.isdir(path) and not os.path.islink(path)
+        case.spend(len(tests) * 50)
         trial = _Expression(tests, spelt, is_folder)
         chosen = depth >= limits.get("-mindepth", 0) and trial.selects()
         found += [path] * chosen
         enters = is_folder and not trial.pruned and depth < limits.get("-maxdepth", 1000)
-        if enters and not chosen and os.path.basename(path) not in CACHES and os.access(path, os.R_OK):
-            waiting += [(f"{path}/{name}", os.path.join(spelt, name), depth + 1) for name in os.listdir(path)]
+        if enters and not chosen and os.path.basename(path) not in CACHES:
+            waiting += [(f"{path}/{name}", os.path.join(spelt, name), depth + 1) for name in case.entries(path)]
     return found
 
 
