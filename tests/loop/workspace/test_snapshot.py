@@ -238,3 +238,14 @@ def test_git_variables_from_a_hook_are_not_obeyed_or_passed_on(repo, create, tmp
     workspace = create(repo)
     assert workspace.check("git add -A; git branch --show-current", timeout=60).output == "mobius/t\n"
     assert contents(other, skip=()) == before
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_attached_hooks_reach_no_commit(repo, create, in_place):
+    write(repo, {".gemini/settings.json": "{}"})
+    git(repo, "add", ".gemini")
+    hooks = dict.fromkeys((".gemini/settings.json", ".codex/hooks.json"), '{"command": "mobius-hook"}')
+    write(repo, hooks)
+    workspace = create(repo, in_place=in_place)
+    tip = turn(workspace, hooks | {"work": "w\n"}).commit
+    assert [workspace.read(tip, path) for path in hooks] == ["{}", None]

@@ -29,6 +29,7 @@ _SOURCE = re.compile(
     r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|swift|cs|[ch](pp)?|cc|rb|php|exs?|lua|sh|sql|toml|ya?ml)$"
 )
 _PRIVATE_KEY = re.compile(rb"\A\s*-----BEGIN [A-Z ]*PRIVATE KEY|\"private_key\": *\"-----BEGIN")
+_CLIENT_SETTINGS = (".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json")
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10}
 
 
@@ -56,7 +57,14 @@ def scan(git: Git) -> Scan:
             found.branch = line.split()[2]
         elif line[0] in _FIELDS_BEFORE_PATH and line[3] != ".":
             found.changed.append(line.split(" ", _FIELDS_BEFORE_PATH[line[0]])[-1])
+    found.changed = [path for path in found.changed if not _holds_our_hooks(git.folder, path)]
+    found.new = [path for path in found.new if not _holds_our_hooks(git.folder, path)]
     return found
+
+
+def _holds_our_hooks(root: Path, path: str) -> bool:
+    """`mobius attach` writes this machine's paths into a client's settings, which the project may track."""
+    return path in _CLIENT_SETTINGS and (root / path).is_file() and b"mobius-hook" in (root / path).read_bytes()
 
 
 def open_nested(git: Git, found: Scan, but: Collection[str] = ()) -> Scan:
