@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mobius.agents.hosted import ollama_address
+from mobius.agents.hosted import OpenAI, ollama_address
 from mobius.agents.specs import from_spec
 from tests.support.agent_calls import failure, question, turn
 from tests.support.mock_model import Fail, MockModel, Say
@@ -15,6 +15,7 @@ pytest.importorskip("pydantic_ai")
 pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")
 
 SPECS = ["anthropic:claude-sonnet-5-5", "openai:gpt-4o", "google:gemini-2.5-pro", "ollama:qwen3"]
+EDIT = '<write path="a.py">\nx = 1\n</write>\n' + json.dumps({"status": "done"})
 NO_RETRY = {"x-should-retry": "false"}
 
 
@@ -32,7 +33,7 @@ def model(monkeypatch):
 @pytest.mark.parametrize("spec", SPECS)
 def test_takes_a_turn_and_answers(spec, model, tmp_path):
     (tmp_path / "a.py").write_text("x = 0\n")
-    model.play('<write path="a.py">\nx = 1\n</write>\n' + json.dumps({"status": "done"}), '{"vote": "approve"}')
+    model.play(EDIT, '{"vote": "approve"}')
     agent = from_spec(spec)
     reply = agent.take_turn(turn(tmp_path))
     assert "x = 0" in model.heard
@@ -57,6 +58,13 @@ def test_errors_are_classed(spec, status, kind, model):
     assert failed.retry_at == (pytest.approx(time.time() + 1200, abs=60) if kind == "quota" else None)
 
 
+def test_openai_itself_is_asked_through_responses(model, monkeypatch):
+    monkeypatch.setattr(OpenAI, "address_variable", "MOBIUS_UNSET")  # the SDK still reads the usual one
+    model.play('{"vote": "approve"}')
+    assert OpenAI("gpt-4o").answer(question()).data == {"vote": "approve"}
+    assert "input" in model.requests[0]
+
+
 def test_a_slow_server_times_out(model):
     model.play(Say("late", delay=600))
     assert failure(from_spec("openai:gpt-4o").answer, question(timeout=0.3)).kind == "timeout"
@@ -68,11 +76,27 @@ def test_an_answer_that_was_cut_off_edits_nothing(model, tmp_path):
     assert not (tmp_path / "a.py").exists()
 
 
+@pytest.mark.parametrize("script", [[Say(EDIT, input_tokens=2048)], ['<read path="a.py"/>', EDIT]])
+def test_an_answer_to_a_prompt_that_ollama_cut_is_discarded(script, model, tmp_path, monkeypatch):
+    monkeypatch.setattr("mobius.agents.hosted.ollama_context", lambda _: 2048)
+    (tmp_path / "a.py").write_text("x = 0\n" * 1000)
+    model.play(*script)
+    assert "OLLAMA_CONTEXT_LENGTH" in failure(from_spec("ollama:qwen3").take_turn, turn(tmp_path)).fix
+    assert (tmp_path / "a.py").read_text() == "x = 0\n" * 1000
+
+
 def test_answers_in_parallel(model):
     model.play(*['{"vote": "reject"}'] * 4)
     with ThreadPoolExecutor() as pool:
         answers = list(pool.map(from_spec("openai:unpriced").answer, [question()] * 4))
     assert [(answer.data, answer.usage.cost) for answer in answers] == [({"vote": "reject"}, None)] * 4
+
+
+def test_a_stopped_ollama_is_found_before_the_first_turn(monkeypatch):
+    with MockModel() as stopped:
+        monkeypatch.setenv("OLLAMA_HOST", stopped.url)
+        from_spec("ollama:qwen3").prepare(print)
+    assert "ollama serve" in failure(from_spec("ollama:qwen3").prepare, print).fix
 
 
 def test_a_missing_key_is_found_before_the_first_turn():

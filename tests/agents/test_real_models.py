@@ -7,9 +7,10 @@ from importlib.resources import files
 
 import pytest
 
+from mobius.agents.hosted import ollama_context
 from mobius.agents.specs import from_spec
 from tests.support.agent_calls import failure, question, turn
-from tests.support.ollama import ollama  # noqa: F401
+from tests.support.ollama import CONTEXT, ollama  # noqa: F401
 
 pytestmark = pytest.mark.models
 
@@ -51,10 +52,5 @@ def test_ollama_answers_under_a_schema(ollama, monkeypatch):  # noqa: F811
     answer = from_spec(ollama.spec).answer(question())
     assert answer.data["vote"] in ("approve", "reject")
     assert (answer.model, answer.usage.cost, answer.usage.estimated) == ("smol", 0, False)
+    assert ollama_context("smol") == CONTEXT
     assert "no such model" in failure(from_spec("ollama:absent").answer, question()).cause
-
-
-def test_a_prompt_that_ollama_cut_is_an_error(ollama, monkeypatch):  # noqa: F811
-    monkeypatch.setenv("OLLAMA_HOST", ollama.host)
-    failed = failure(from_spec(ollama.spec).answer, question(prompt="Is it so? " * 700))
-    assert "OLLAMA_CONTEXT_LENGTH" in failed.fix

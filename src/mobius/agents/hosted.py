@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 LONG_ANSWER = 16_000
 """Tokens. With more of the budget left than this, the model's own limit applies."""
+CHARS_PER_CODE_TOKEN = 3
 
 
 class Hosted(ChatModel):
@@ -48,6 +49,9 @@ class Hosted(ChatModel):
         return price(self.name, model, read, written, cached)
 
     def prepare(self, say: Callable[[str], None]) -> None:
+        self._require_sdk_and_key()
+
+    def _require_sdk_and_key(self) -> None:
         if not find_spec("pydantic_ai") or not find_spec(self.sdk):
             raise MissingExtra("api", f"The `{self.name}:` agent")
         keys = API_KEYS.get(self.name, ())
@@ -59,7 +63,7 @@ class Hosted(ChatModel):
         return f"Set {API_KEYS.get(self.name, ['OLLAMA_API_KEY'])[0]} to a valid key."
 
     def complete(self, request: Request) -> Completion:
-        self.prepare(lambda _: None)
+        self._require_sdk_and_key()
         with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop of its own
             response = thread.submit(asyncio.run, self._watch(request)).result()
         model, counts, text = response.model_name or self.model, response.usage, response.text or ""
@@ -156,6 +160,16 @@ class Ollama(Hosted):
     room = 16_000
     longest_answer = 4_096
 
+    def prepare(self, say: Callable[[str], None]) -> None:
+        import httpx2
+
+        super().prepare(say)
+        try:
+            httpx2.get(f"{ollama_address(os.environ)}/api/version", timeout=30)
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+            fix = "Start it with `ollama serve`, or correct OLLAMA_HOST."
+            raise AgentFailed("unavailable", f"Ollama doesn't answer: {summary(str(error))}", fix) from error
+
     def connect(self) -> "Model":
         from pydantic_ai.models.ollama import OllamaModel
         from pydantic_ai.providers.ollama import OllamaProvider
@@ -168,7 +182,9 @@ class Ollama(Hosted):
     def complete(self, request: Request) -> Completion:
         """Ollama silently drops what doesn't fit, and a model that saw part of a file must not rewrite it."""
         completion = super().complete(request)
-        context, tokens = _ollama_context(completion.model), completion.usage.tokens or 0
+        context, tokens = ollama_context(completion.model), completion.usage.tokens or 0
+        if len(request.messages) > 1:  # it drops whole earlier messages, and then doesn't count them
+            tokens = max(tokens, sum(map(len, request.messages)) // CHARS_PER_CODE_TOKEN)
         if context and tokens >= context:
             cause = f"ollama:{self.model} has a context of {context:,} tokens, which is too small for this task."
             fix = "Start Ollama with a larger one, as in: OLLAMA_CONTEXT_LENGTH=32768 ollama serve"
@@ -176,7 +192,7 @@ class Ollama(Hosted):
         return completion
 
 
-def _ollama_context(model: str) -> int | None:
+def ollama_context(model: str) -> int | None:
     import httpx2
 
     with suppress(httpx2.HTTPError, ValueError, LookupError, TypeError):
