@@ -23,6 +23,7 @@ from benchmarks.harness import Row, main, median_ms
 from mobius import Handoff, Mobius, Reply
 from mobius.forge import events as e
 from mobius.loop.leases import Leases
+from mobius.loop.turns import Evidence
 from mobius.loop.workspace.records import Change, CheckRun
 
 MOBIUS = str(Path(sys.executable).with_name("mobius"))
@@ -97,14 +98,14 @@ def turn_records(scratch: Path) -> Row:
         with mobius.forge.edit("t") as thread:
             thread.append(e.Plan(seats=[e.Seat(name=name, spec="remote") for name in "ab"], check="true"), e.USER)
             thread.append(e.Budget(cycles=None), e.USER)
-        leases = Leases(mobius.forge, mobius.inbox, NoPrompts())
+        leases = Leases(mobius.forge, mobius.inbox, mobius.council, NoPrompts())
         replies = iter([Reply(handoff=Handoff(report=text(), directive="go on")) for _ in range(1000)])
 
         def turn() -> None:
             token = leases.claim("t", "ab").token
             leases.hand_off("t", token, next(replies), 0)
-            leases.committed("t", token, Change(commit=str(token), tree=str(token)))
-            leases.checked("t", token, CheckRun(outcome="passed"))
+            leases.committed("t", token, Change(commit=str(token), tree=str(token)), Evidence())
+            leases.checked("t", token, CheckRun(outcome="passed"), Evidence())
 
         median_ms(turn, 950)
         ours = median_ms(turn, 50)

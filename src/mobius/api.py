@@ -9,21 +9,24 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, get_args
 
 from mobius.config import Config, load_config
 from mobius.forge.forge import Forge
 from mobius.home import default_home, private_folder
-from mobius.inbox.inbox import Inbox, Request
+from mobius.inbox.inbox import Inbox, Kind, Request
 from mobius.project import find_project
 from mobius.store.database import Database, open_database
 
 if TYPE_CHECKING:
+    from mobius.council.service import Council
     from mobius.ledger.audit import Audited
     from mobius.ledger.ledger import Ledger
     from mobius.loop.leases import Leases
+    from mobius.loop.prompting import Prompter
     from mobius.loop.service import Loop
     from mobius.loop.threads import Threads
+    from mobius.memory.memory import Memory
 
 
 class Mobius:
@@ -42,7 +45,7 @@ class Mobius:
         self._owns_database = database is None
         self.database = database or open_database(self.home)
         self.forge = Forge(self.database)
-        self.inbox = Inbox(self.database, dict.fromkeys(("question", "turn", "action"), self._answer_ticket))
+        self.inbox = Inbox(self.database, dict.fromkeys(get_args(Kind), self._apply))
 
     @cached_property
     def config(self) -> Config:
@@ -52,14 +55,31 @@ class Mobius:
     def tickets(self) -> Loop:
         from mobius.loop.service import Loop
 
-        return Loop(self.forge, self.inbox, self.home, self.project, lambda: self.turns)
+        return Loop(self.forge, self.inbox, self.home, self.project, self)
 
     @cached_property
     def turns(self) -> Leases:
         from mobius.loop.leases import Leases
+
+        return Leases(self.forge, self.inbox, self.council, self.prompter)
+
+    @cached_property
+    def prompter(self) -> Prompter:
         from mobius.loop.prompting import Prompter
 
-        return Leases(self.forge, self.inbox, Prompter(self.forge))
+        return Prompter(self.forge, self.memory, self.home)
+
+    @cached_property
+    def council(self) -> Council:
+        from mobius.council.service import Council
+
+        return Council(self.forge, self.home, self.project)
+
+    @cached_property
+    def memory(self) -> Memory:
+        from mobius.memory.memory import Memory
+
+        return Memory(self.database, self.home, self.project, self.inbox)
 
     @cached_property
     def threads(self) -> Threads:
@@ -75,10 +95,12 @@ class Mobius:
 
     def audit(self, since: str | None = None, progress: Callable[[int, int], None] = lambda *_: None) -> Audited:
         """Check the whole history, and that it extends the checkpoint `since`, or raise `AuditFailed`."""
+        from mobius.council.log import audit_source as rulings
         from mobius.forge.audit import audit_source as posts
         from mobius.ledger.audit import audit
+        from mobius.memory.attestation import audit_source as entries
 
-        return audit(self.database, self.home, [posts], since, progress)
+        return audit(self.database, self.home, [posts, rulings, entries], since, progress)
 
     def close(self) -> None:
         if self._owns_database:
@@ -91,5 +113,5 @@ class Mobius:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _answer_ticket(self, request: Request) -> None:
-        self.tickets.apply(request)
+    def _apply(self, request: Request) -> None:
+        (self.memory if request.kind == "knowledge" else self.tickets).apply(request)

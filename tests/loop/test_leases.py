@@ -3,7 +3,7 @@
 from itertools import count
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from mobius import Budget, Handoff, Reply, Usage
@@ -11,20 +11,20 @@ from mobius.forge import events as e
 from mobius.forge.fold import Origin, fold
 from mobius.forge.state import State
 from mobius.loop.leases import Leases
-from mobius.loop.turns import Failed, Idle
+from mobius.loop.turns import Evidence, Failed, Idle
 from mobius.loop.workspace.workspace import Change, CheckRun
 
 ids = (f"t{n}" for n in count())
 
 
 class NoPrompts:
-    def prompt(self, ticket, state):
+    def prompt(self, *_):
         return None
 
 
 @pytest.fixture
 def leases(mobius):
-    return Leases(mobius.forge, mobius.inbox, NoPrompts())
+    return Leases(mobius.forge, mobius.inbox, mobius.council, NoPrompts())
 
 
 def open_ticket(forge, seats, budget=None):
@@ -126,13 +126,13 @@ class World:
             self.leases.hand_off(self.ticket, repeated, reply, max(seconds, 0))
         self.cycles += 1
         lease = lease.but(token=token("commit"))
-        self.leases.committed(self.ticket, lease.token, self.move_to(move["tree"]))
+        self.leases.committed(self.ticket, lease.token, self.move_to(move["tree"]), Evidence())
         self.passed = (self.tree != "1") != move["flaky"]
         self.said[lease.seat] = move["ending"]
-        return self.leases.checked(self.ticket, token("check"), check(self.passed))
+        return self.leases.checked(self.ticket, token("check"), check(self.passed), Evidence())
 
 
-@settings(max_examples=150)
+@settings(max_examples=150, phases=[Phase.generate])
 @given(seats=st.integers(2, 5), budget=budgets, script=st.lists(moves, min_size=8, max_size=25))
 def test_no_false_done_no_self_acceptance_and_no_overrun(mobius, leases, seats, budget, script):
     world = World(mobius, leases, "abcde"[:seats], budget)
@@ -145,7 +145,7 @@ def test_no_false_done_no_self_acceptance_and_no_overrun(mobius, leases, seats, 
         assert len(world.said) >= 2
         assert set(world.said.values()) == {"done"}
         assert world.passed
-        for finding in (post for post in posts if post.kind == "finding"):
+        for finding in (post for post in posts if post.kind == "finding" and post.author in world.seats):
             later = [p.read(e.Turn) for p in posts[finding.seq :] if p.kind == "turn" and p.author == finding.author]
             assert any(turn.status == "done" or finding.read(e.Finding).finding in turn.resolved for turn in later)
     assert [post.read(e.Turn).cycle for post in posts if post.kind == "turn"] == list(range(1, world.cycles + 1))

@@ -242,6 +242,11 @@ def test_what_the_check_writes_is_not_the_agents_work(mobius):
     assert (ticket.cycle, "coverage" in mobius.tickets.diff()) == (2, False)
 
 
+def test_done_names_an_ignored_source_file_that_the_merge_would_miss(mobius):
+    a = Scripted("a", says("done", edit=FIX | {".gitignore": "helper.py\n", "helper.py": "x = 1\n"}))
+    assert "helper.py" in mobius.tickets.run(job(a, Scripted("b", says("done")))).outcome
+
+
 def test_at_dial_1_each_turn_waits_for_approval(mobius):
     seats = [Scripted("a", says("done", edit=FIX)), Scripted("b", says("done"))]
     assert (mobius.tickets.run(job(*seats, dial=1)).reason, seats[0].turns) == ("inbox", [])

@@ -15,6 +15,7 @@ COMMANDS = {
         "status": ("report:status", "The morning report: what happened, and what to do next"),
         "merge": ("results:merge", "Apply a ticket's work to your tree"),
         "inbox": ("inbox:app", "See and answer what waits for you"),
+        "ask": ("memory:ask", "Get an answer with checked citations, and remember it"),
     },
     "Getting started": {
         "demo": ("demo:demo", "Watch two agents mend an example repository, with no key"),
@@ -42,7 +43,19 @@ COMMANDS = {
         "export": ("threads:export", "Write the thread as JSON lines or Markdown"),
         "import": ("threads:import_", "Add posts from a file of JSON lines"),
     },
-    "History": {
+    "Safety": {
+        "council": ("council:app", "Judge a command, see the members and drift, or halt everything"),
+    },
+    "Other machines and programs": {
+        "serve": ("server:serve", "Serve the Forge over HTTP"),
+        "token": ("server:token", "Create and revoke access tokens"),
+        "invite": ("seats:invite", "Let another machine fill an open seat"),
+        "work": ("seats:work", "Fill a seat of another machine's ticket"),
+        "mcp": ("seats:mcp", "Offer the thread, seats and memory to an MCP client"),
+    },
+    "Memory and history": {
+        "memory": ("memory:app", "Look up, review and share what was verified"),
+        "evidence": ("memory:evidence", "Check claims against their evidence"),
         "ledger": ("ledger:app", "Prove and audit the history"),
         "forget": ("ledger:forget", "Erase a post's or a memory's text for good"),
         "backup": ("ledger:backup", "Copy the database and the keys"),

@@ -98,6 +98,8 @@ class TurnLines:
                         yield self._findings.pop()
                 case e.Gate(admitted=False) as gate:
                     yield f"     {refusal(post, gate)}"
+                case e.Learned():
+                    yield from (f"     lesson {one_line(outcome, 200)}" for outcome in post.body.splitlines())
                 case e.Failure() as failure:
                     yield f"{failure.cycle:>3}  {failure.seat} {_FAILURES[failure.cause]}: {one_line(post.body, 200)}"
 

@@ -138,7 +138,9 @@ def start(mobius: Mobius, job: Job, *, detach: bool, json: bool) -> None:
     watch.begin(ticket)
     if detach:
         return attend.detach(mobius, ticket.id, ["--as-it-stands"], json)
-    attend.attend(mobius, watch, lambda event: mobius.tickets.work(ticket.id, observer=watch, cancelled=event), json)
+    attend.attend(
+        mobius, watch, lambda event: mobius.tickets.work(ticket.id, observer=watch, cancelled=event), json, ticket
+    )
 
 
 def resume(
@@ -174,6 +176,8 @@ def resume(
             )
         ),
         json,
+        found,
+        agent or (),
     )
 
 

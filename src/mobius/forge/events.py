@@ -1,6 +1,6 @@
 """What a post can mean. An event holds the facts that the fold reads; free text goes in the post's erasable body."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -8,6 +8,7 @@ from mobius.records import Record, Status, Usage
 
 USER = "you"
 MOBIUS = "mobius"
+COUNCIL = "council"
 REMOTE = "remote"
 
 WaitReason = Literal["budget", "quota", "stall", "hold", "inbox", "failed", "flaky", "integrity", "interrupted"]
@@ -84,6 +85,12 @@ class Plan(Event):
     base: str = ""
     """The commit that holds the snapshot of the user's tree."""
     tree: str = ""
+
+
+class Constitution(Event):
+    """Body: the constitution as it stood when the ticket opened, in JSON."""
+
+    kind = "constitution"
 
 
 class Seats(Event):
@@ -179,6 +186,8 @@ class Finding(Event):
     kind = "finding"
     finding: str
     cycle: int
+    key: str | None = None
+    """Of a council member's finding: the same for as long as its cause lasts."""
 
 
 class Close(Event):
@@ -189,7 +198,7 @@ class Close(Event):
 
 
 class Commit(Event):
-    """The workspace as a turn or a failed attempt left it. Body: the diff, and any remark on it."""
+    """The workspace as a turn or a failed attempt left it. Body: the diff."""
 
     kind = "commit"
     cycle: int
@@ -200,6 +209,8 @@ class Commit(Event):
     removed: int = 0
     changes: tuple[FileChange, ...] = ()
     """The first 200 of them."""
+    remarks: tuple[str, ...] = ()
+    """What is in the workspace and not in the commit."""
 
 
 class Check(Event):
@@ -214,6 +225,40 @@ class Check(Event):
     outcome: CheckOutcome
     exit_code: int | None = None
     seconds: float = 0
+
+
+class Review(Event):
+    """The council reviewed a turn. Body: its ruling, then each member's reason."""
+
+    kind = "review"
+    cycle: int
+    approved: bool
+    consensus: float | None
+    scores: dict[str, float | None]
+    mii: float | None
+    drift: dict[str, float | None]
+    mark: dict[str, Any]
+    """What the council remembers of the turn."""
+    fresh: bool = False
+    """Every seat starts again from the thread."""
+    usage: Usage | None = None
+    """Of members that have a model."""
+
+
+class Lesson(Event):
+    """Body: something that a turn learned, in JSON, and not yet checked."""
+
+    kind = "lesson"
+    cycle: int
+
+
+class Learned(Event):
+    """Lessons went through memory's phases. Body: what became of each."""
+
+    kind = "learned"
+    lessons: tuple[int, ...]
+    seconds: float = 0
+    usage: Usage | None = None
 
 
 class Failure(Event):

@@ -10,6 +10,7 @@ from mobius.records import Usage
 ATTEMPTS = 3
 REMEMBERED_TREES = 40
 REMEMBERED_REFUSALS = 10
+WAITING_LESSONS = 50
 
 
 class Origin(NamedTuple):
@@ -47,6 +48,11 @@ def _goal(state: State, event: e.Goal, origin: Origin) -> State:
 @_step
 def _plan(state: State, event: e.Plan, origin: Origin) -> State:
     return state.but(plan=event, commit=event.base, tree=event.tree, trees={_short(event.tree): None})
+
+
+@_step
+def _constitution(state: State, event: e.Constitution, origin: Origin) -> State:
+    return state.but(constitution=origin.seq)
 
 
 @_step
@@ -100,10 +106,11 @@ def _gate(state: State, event: e.Gate, origin: Origin) -> State:
 
 @_step
 def _turn(state: State, event: e.Turn, origin: Origin) -> State:
-    def closes(finding: str, raiser: str) -> bool:
-        return raiser == event.executor and (event.status == "done" or finding in event.resolved)
+    def closes(id: str, found: OpenFinding) -> bool:
+        own = found.raiser == event.executor and found.key is None
+        return own and (event.status == "done" or id in event.resolved)
 
-    findings = {id: found for id, found in state.findings.items() if not closes(id, found.raiser)}
+    findings = {id: found for id, found in state.findings.items() if not closes(id, found)}
     sessions = {seat: session for seat, session in state.sessions.items() if seat != event.executor}
     if event.session and state.lease:
         sessions[event.executor] = Session(id=event.session, seen=state.lease)
@@ -136,13 +143,35 @@ def _decision(state: State, event: e.Decision, origin: Origin) -> State:
 
 @_step
 def _finding(state: State, event: e.Finding, origin: Origin) -> State:
-    found = OpenFinding(raiser=origin.author, seq=origin.seq)
+    found = OpenFinding(raiser=origin.author, seq=origin.seq, key=event.key)
     return state.but(findings=state.findings | {event.finding: found}, findings_raised=state.findings_raised + 1)
 
 
 @_step
 def _close(state: State, event: e.Close, origin: Origin) -> State:
-    return state.but(findings={id: found for id, found in state.findings.items() if id != event.finding}, quiet_turns=0)
+    findings = dict(state.findings)
+    closed = findings.pop(event.finding, None)
+    if closed and closed.key and origin.author != closed.raiser:
+        state = state.but(dismissed=(*state.dismissed, closed.key))
+    return state.but(findings=findings, quiet_turns=0, stuck=False)
+
+
+@_step
+def _review(state: State, event: e.Review, origin: Origin) -> State:
+    if event.usage:
+        state = state.but(spent=_spend(state.spent, 0, event.usage))
+    return state.but(sessions={}) if event.fresh else state
+
+
+@_step
+def _lesson(state: State, event: e.Lesson, origin: Origin) -> State:
+    return state.but(lessons=(*state.lessons, origin.seq)[-WAITING_LESSONS:])
+
+
+@_step
+def _learned(state: State, event: e.Learned, origin: Origin) -> State:
+    left = tuple(seq for seq in state.lessons if seq not in event.lessons)
+    return state.but(lessons=left, spent=_spend(state.spent, event.seconds, event.usage))
 
 
 @_step
@@ -191,7 +220,7 @@ def _move_to(state: State, tree: str) -> State:
         trees=trees,
         statuses={},
         returns=state.returns + returned,
-        ended=state.ended and state.ended.but(edited=True, progress=not returned),
+        ended=state.ended and state.ended.but(edited=True, progress=not returned, returned=returned),
     )
 
 

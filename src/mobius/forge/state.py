@@ -19,6 +19,7 @@ class Spent(Record):
 class OpenFinding(Record):
     raiser: str
     seq: int
+    key: str | None = None
 
 
 class LastCheck(Record):
@@ -42,12 +43,15 @@ class Ended(Record):
     progress: bool
     reflected: bool
     edited: bool = False
+    returned: bool = False
+    """To a tree that the ticket had left behind."""
 
 
 class State(Record):
     phase: Literal["open", "done", "stopped"] = "open"
     goal: int | None = None
     plan: Plan | None = None
+    constitution: int | None = None
     budget: Budget = Budget()
     spent: Spent = Spent()
     dial: int = 2
@@ -91,6 +95,10 @@ class State(Record):
     flaky: bool = False
     findings: dict[str, OpenFinding] = {}
     findings_raised: int = 0
+    dismissed: tuple[str, ...] = ()
+    """The keys of the council's findings that the user closed."""
+    lessons: tuple[int, ...] = ()
+    """Still to be checked."""
 
     trees: dict[str, bool | None] = {}
     """The latest trees, abbreviated and oldest first, with whether the check passed on each."""
@@ -107,6 +115,10 @@ class State(Record):
     @property
     def executor(self) -> Seat:
         return self.seats[self.position]
+
+    @property
+    def next_finding(self) -> str:
+        return f"F{self.findings_raised + 1}"
 
     @property
     def read_only(self) -> bool:

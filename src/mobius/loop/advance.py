@@ -7,18 +7,22 @@ from mobius.loop.rules import done
 from mobius.loop.rules.verdict import Pause, verdict
 from mobius.text import clip
 
+_CHOICES = {"finding": " Approve to accept the work as it is; reject to have the agents mend it."}
+
 
 def advance(thread: OpenThread, inbox: Inbox) -> None:
     """Call it after any change. It leaves alone a ticket that is ended, waiting, or in the middle of a turn."""
     state = thread.state
     if state.plan is None or state.phase != "open" or state.wait or state.lease:
         return
-    outcome = verdict(state, unread=done.is_done(state) and has_unread(thread))
+    outcome = verdict(state, unread=done.is_done_but_for_the_council(state) and has_unread(thread))
     if outcome == "done":
-        thread.append(e.Done(), e.MOBIUS, done.grounds(state))
+        # The check may have passed thanks to a file that a merge won't bring.
+        remarks = [remark for post in thread.latest(1, kinds=[e.Commit.kind]) for remark in post.read(e.Commit).remarks]
+        thread.append(e.Done(), e.MOBIUS, " ".join([done.grounds(state), *remarks]))
         withdraw_requests(thread, inbox)
     elif outcome:
-        pause(thread, _ask(thread, inbox, outcome) if outcome.reason == "inbox" else outcome)
+        pause(thread, _ask(thread, inbox, outcome) if outcome.asks else outcome)
 
 
 def pause(thread: OpenThread, why: Pause, until: float | None = None) -> None:
@@ -30,6 +34,12 @@ def carry_on(thread: OpenThread, inbox: Inbox, author: str) -> None:
     """End the wait. If its cause still holds, the ticket waits again."""
     thread.append(e.Resume(), author)
     advance(thread, inbox)
+
+
+def close_finding(thread: OpenThread, inbox: Inbox, finding: str, by: str) -> None:
+    thread.append(e.Close(finding=finding), by)
+    for request in inbox.find(kind="finding", ticket=thread.id, subject=finding):
+        inbox.move(request.id, "open", "withdrawn")
 
 
 def has_unread(thread: Thread) -> bool:
@@ -48,21 +58,33 @@ def withdraw_requests(thread: Thread, inbox: Inbox) -> None:
 
 
 def _ask(thread: OpenThread, inbox: Inbox, why: Pause) -> Pause:
-    state = thread.state
-    if state.question:
-        report, directive = thread.body(state.question), thread.post(state.directive or state.question)
-        asked = [report] if directive.author == e.MOBIUS else dict.fromkeys([report, directive.body])
-        text, seq, subject = "\n\n".join(filter(None, asked)), state.question, state.cycle
-    else:
-        text, seq, subject = thread.body(state.directive), state.directive or 0, state.cycle + 1
-    request = inbox.ask(
-        "question" if state.question else "turn",
-        clip(text, 10_000),
-        project=thread.project,
-        ticket=thread.id,
-        seq=seq,
-        subject=str(subject),
-        reasons=why.cause,
-    )
-    answer = f'answer {request.id} "…"' if state.question else f"approve {request.id}"
+    assert why.asks
+    requests = [
+        inbox.ask(
+            why.asks,
+            clip(text, 10_000),
+            project=thread.project,
+            ticket=thread.id,
+            seq=seq,
+            subject=subject,
+            reasons=why.cause + _CHOICES.get(why.asks, ""),
+        )
+        for subject, seq, text in _matters(thread, why.asks)
+    ]
+    if why.asks == "finding":
+        return why
+    answer = f'answer {requests[0].id} "…"' if why.asks == "question" else f"approve {requests[0].id}"
     return why._replace(fix=f"mobius inbox {answer}, then: mobius resume {{ticket}}")
+
+
+def _matters(thread: Thread, kind: str) -> list[tuple[str, int | None, str]]:
+    """The subject, post and text of each request."""
+    state = thread.state
+    if kind == "finding":
+        return [(id, found.seq, thread.body(found.seq)) for id, found in state.findings.items()]
+    if kind == "turn":
+        return [(str(state.cycle + 1), state.directive, thread.body(state.directive))]
+    assert state.directive
+    report, directive = thread.body(state.question), thread.post(state.directive)
+    asked = [report] if directive.author == e.MOBIUS else dict.fromkeys([report, directive.body])
+    return [(str(state.cycle), state.question, "\n\n".join(filter(None, asked)))]

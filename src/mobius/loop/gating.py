@@ -13,10 +13,12 @@ from typing import Any, Self
 
 from opentelemetry import trace
 
-import mobius
 from mobius.council.asked import rule_on
 from mobius.council.gate import Gate
+from mobius.council.panel import Panel
+from mobius.council.policy import Constitution, load_policy
 from mobius.council.proposals import Context
+from mobius.council.service import Council
 from mobius.errors import MobiusError
 from mobius.loop.actions import action_of
 from mobius.loop.turns import Lease, Turns
@@ -35,16 +37,19 @@ _tracer = trace.get_tracer("mobius")
 class SeatGate:
     """Each question is answered with the reason for refusing, or None to go ahead. Enter it to open the socket."""
 
-    def __init__(self, turns: Turns, lease: Lease, workspace: Workspace, home: Path) -> None:
+    def __init__(
+        self, turns: Turns, lease: Lease, workspace: Workspace, home: Path, council: Council | None = None
+    ) -> None:
         self._turns = turns
         self._lease = lease
-        self._context = Context(**dict(lease.guidance))
+        self._council = council
+        self._context = Context(**{name: getattr(lease.guidance, name) for name in Context._fields})
         self._place = Place(
             cwd=str(workspace.path),
             home=str(Path.home()),
             mobius_home=str(home),
             workspace=str(workspace.path),
-            checkout=str(workspace._layout.source) if workspace._layout.source else None,
+            checkout=str(workspace.source) if workspace.source else None,
             protected=lease.plan.protect,
         )
         self._one_at_a_time = threading.Lock()
@@ -62,7 +67,7 @@ class SeatGate:
         place = self._place._replace(cwd=asked["cwd"])
         with self._one_at_a_time, _tracer.start_as_current_span("mobius.gate", record_exception=False):
             try:
-                action = action_of(asked, rule_on(Gate(place, self._context), asked))
+                action = action_of(asked, rule_on(Gate(place, self._context, self._panel()), asked))
             except MobiusError as error:
                 return f"The gate can't judge anything until the user mends this: {error.cause}"
             try:
@@ -75,7 +80,7 @@ class SeatGate:
 
     @property
     def hook(self) -> list[str]:
-        root = str(Path(mobius.__file__).parents[1])
+        root = str(Path(__file__).parents[2])
         return [sys.executable, "-I", "-S", "-c", _HOOK, root, "--gate", self.address]
 
     def __enter__(self) -> Self:
@@ -97,6 +102,20 @@ class SeatGate:
             self._thread.join()
         self._listener.close()
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _panel(self) -> Panel:
+        """Where the Forge is someone else's, this machine's constitution holds as well as the ticket's."""
+        tickets = self._lease.guidance.constitution
+        if self._council:
+            return self._council.panel(tickets)
+        policy = load_policy(self._place.mobius_home)
+        own = policy.constitution.source["modules"]
+        more = {
+            f"{name} (the ticket's)": it
+            for name, it in (tickets or {}).get("modules", {}).items()
+            if own.get(name) != it
+        }
+        return Panel(policy._replace(constitution=Constitution.of({"modules": own | more})))
 
     def _serve(self) -> None:
         while True:

@@ -44,6 +44,8 @@ def record_handoff(thread: OpenThread, reply: Reply, seconds: float) -> None:
         thread.append(e.Directive(cycle=cycle), e.MOBIUS, _UNSAID[handoff.status])
     _record_decisions(thread, turn, _items(handoff.decisions))
     _record_findings(thread, turn, _items(handoff.findings))
+    for lesson in handoff.learned[:MAX_ITEMS]:
+        thread.append(e.Lesson(cycle=cycle), seat, clip(lesson.model_dump_json(), MAX_BODY))
 
 
 def finding_id(written: str) -> str:
@@ -79,7 +81,7 @@ def _record_findings(thread: OpenThread, turn: e.Turn, findings: list[str]) -> N
                 continue
             if same.author == turn.executor:
                 continue
-        finding = e.Finding(finding=f"F{thread.state.findings_raised + 1}", cycle=turn.cycle)
+        finding = e.Finding(finding=thread.state.next_finding, cycle=turn.cycle)
         thread.append(finding, turn.executor, text)
 
 

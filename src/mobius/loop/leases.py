@@ -2,9 +2,11 @@
 
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from mobius.agents.base import Reply
+from mobius.council.hive import Standing
+from mobius.council.service import Council, history_of
 from mobius.forge import events as e
 from mobius.forge.forge import Forge
 from mobius.forge.heartbeats import beat, clear_beat, last_beat
@@ -15,12 +17,15 @@ from mobius.inbox.inbox import Inbox
 from mobius.loop.actions import Action, record_action, refusals
 from mobius.loop.advance import advance, carry_on, pause
 from mobius.loop.handoffs import record_handoff
+from mobius.loop.hive import answer_to_hive
 from mobius.loop.prompting import Prompter
+from mobius.loop.review import Reviewed, constitution_of, facts_of, pins_of, record_review, review
 from mobius.loop.rules import budget, done
 from mobius.loop.rules.verdict import Pause
-from mobius.loop.turns import Duty, Failed, Guidance, Idle, Lease
+from mobius.loop.turns import Duty, Evidence, Failed, Guidance, Idle, Lease
 from mobius.loop.workspace.records import Change, CheckRun
-from mobius.text import clip
+from mobius.secrets import redact
+from mobius.text import clip, one_line, storable
 
 QUOTA_RETRY = 15 * 60
 """Seconds, where the client names no time."""
@@ -28,21 +33,25 @@ LISTED_FILES = 200
 
 
 class Leases:
-    def __init__(self, forge: Forge, inbox: Inbox, prompter: Prompter) -> None:
+    def __init__(self, forge: Forge, inbox: Inbox, council: Council, prompter: Prompter) -> None:
         self._forge = forge
         self._inbox = inbox
+        self._council = council
         self._prompter = prompter
 
     def claim(self, ticket: str, seats: Collection[str]) -> Lease | Idle:
+        hive = self._council.hive.standing()
         with self._forge.edit(ticket) as thread:
             self._catch_up(thread, seats)
+            answer_to_hive(thread, self._inbox, hive)
             state = thread.state
             if state.plan is None or state.phase != "open" or state.wait or state.executor.name not in seats:
                 return Idle(phase=state.phase, wait=state.wait, seq=thread.last_seq)
             thread.append(e.Claim(seat=state.executor.name, cycle=_cycle(state)), state.executor.name)
-            lease = _lease(thread)
-        # A briefing is only a read, so it doesn't hold up other writers.
-        return lease.but(prompt=self._prompter.prompt(ticket, state)) if state.step == "work" else lease
+            step = self._council.next_step(history_of(thread), local=state.executor.spec != e.REMOTE)
+            lease = _lease(thread, hive, step.max_dial)
+        # A briefing is slow beside an append, so it isn't made while the ticket is locked.
+        return lease.but(prompt=self._prompter.prompt(ticket, state, step.prompt)) if state.step == "work" else lease
 
     def wait(self, ticket: str, after: int, timeout: float) -> None:
         woken = threading.Event()
@@ -72,24 +81,42 @@ class Leases:
                 clear_beat(thread)
             return _duty(thread.state) if thread.state.lease == token else None
 
-    def committed(self, ticket: str, token: int, change: Change) -> Duty | None:
+    def committed(self, ticket: str, token: int, change: Change, evidence: Evidence) -> Duty | None:
+        reviewed = self._review(ticket, token, "commit", lambda state: _commit(state, change), evidence)
         with self._forge.edit(ticket) as thread:
             if _holds(thread.state, token, "commit"):
                 _record_commit(thread, change)
-                advance(thread, self._inbox)
+                self._conclude(thread, reviewed)
             return _duty(thread.state) if thread.state.lease == token else None
 
-    def checked(self, ticket: str, token: int, run: CheckRun) -> None:
+    def checked(self, ticket: str, token: int, run: CheckRun, evidence: Evidence) -> None:
+        reviewed = self._review(ticket, token, "check", lambda state: _check(state, run), evidence)
         with self._forge.edit(ticket) as thread:
             if _holds(thread.state, token, "check"):
                 record_check(thread, run)
-                advance(thread, self._inbox)
+                self._conclude(thread, reviewed)
 
     def fail(self, ticket: str, token: int, failed: Failed) -> None:
         with self._forge.edit(ticket) as thread:
             if thread.state.lease == token:
                 _record_failure(thread, failed)
                 advance(thread, self._inbox)
+
+    def _review(
+        self, ticket: str, token: int, step: Step, last: Callable[[State], e.Commit | e.Check], evidence: Evidence
+    ) -> Reviewed | None:
+        """The council's view of the turn, if this step is its last."""
+        with self._forge.read(ticket) as thread:
+            if not _holds(thread.state, token, step) or (step == "commit" and thread.state.has_check):
+                return None
+            facts, constitution = facts_of(thread, last(thread.state), evidence), constitution_of(thread)
+        return review(self._council, facts, constitution)
+
+    def _conclude(self, thread: OpenThread, reviewed: Reviewed | None) -> None:
+        """The turn's last step, its review and the verdict are one transaction, so no turn escapes review."""
+        if reviewed and thread.state.step == "work":
+            record_review(thread, self._inbox, reviewed)
+        advance(thread, self._inbox)
 
     def _catch_up(self, thread: OpenThread, seats: Collection[str]) -> None:
         """Record what happened while nobody was looking: a quota that has reset, or a holder that died."""
@@ -103,23 +130,29 @@ class Leases:
 
 
 def record_check(thread: OpenThread, run: CheckRun) -> None:
-    state = thread.state
+    thread.append(_check(thread.state, run), e.MOBIUS, clip(run.output, MAX_BODY))
+
+
+def _check(state: State, run: CheckRun) -> e.Check:
     outcome = "cut" if run.outcome == "timeout" and budget.ends_the_time(state, run.seconds) else run.outcome
-    check = e.Check(cycle=state.cycle, tree=state.tree, outcome=outcome, exit_code=run.exit_code, seconds=run.seconds)
-    thread.append(check, e.MOBIUS, clip(run.output, MAX_BODY))
+    return e.Check(cycle=state.cycle, tree=state.tree, outcome=outcome, exit_code=run.exit_code, seconds=run.seconds)
 
 
-def _record_commit(thread: OpenThread, change: Change) -> None:
-    commit = e.Commit(
-        cycle=_cycle(thread.state),
+def _commit(state: State, change: Change) -> e.Commit:
+    return e.Commit(
+        cycle=_cycle(state),
         commit=change.commit,
         tree=change.tree,
         files=change.files,
         added=change.added,
         removed=change.removed,
         changes=tuple(change.changes[:LISTED_FILES]),
+        remarks=tuple(redact(one_line(storable(remark), 500)) for remark in change.remarks[:10]),
     )
-    thread.append(commit, thread.state.executor.name, clip(change.patch, MAX_BODY))
+
+
+def _record_commit(thread: OpenThread, change: Change) -> None:
+    thread.append(_commit(thread.state, change), thread.state.executor.name, clip(change.patch, MAX_BODY))
     remarks = clip("\n".join(change.remarks), MAX_BODY)
     if remarks and all(remarks != note.body for note in thread.latest(10, kinds=[e.Note.kind])):
         thread.append(e.Note(), e.MOBIUS, remarks)
@@ -167,18 +200,19 @@ def _duty(state: State) -> Duty:
     return Duty(step=state.step, timeout=budget.timeout(state))
 
 
-def guidance(thread: Thread) -> Guidance:
+def _guidance(thread: Thread, max_dial: int) -> Guidance:
     state = thread.state
     return Guidance(
         goal=thread.body(state.goal),
-        pins=tuple(pin.body for pin in reversed(thread.latest(kinds=[e.Pin.kind]))),
-        dial=state.dial,
+        pins=pins_of(thread),
+        dial=min(state.dial, max_dial),
         budget_used=budget.share_used(state),
         refused=tuple(refused.action for refused in refusals(thread)),
+        constitution=constitution_of(thread),
     )
 
 
-def _lease(thread: Thread) -> Lease:
+def _lease(thread: Thread, hive: Standing, max_dial: int) -> Lease:
     state = thread.state
     assert state.plan
     assert state.lease
@@ -192,8 +226,8 @@ def _lease(thread: Thread) -> Lease:
         plan=state.plan,
         commit=state.commit,
         review_only=done.review_only(state),
-        max_cost=budget.cost_left(state),
-        max_tokens=budget.tokens_left(state),
+        max_cost=budget.tightest(budget.cost_left(state), hive.cost_left),
+        max_tokens=budget.tightest(budget.tokens_left(state), hive.tokens_left),
         duty=_duty(state),
-        guidance=guidance(thread),
+        guidance=_guidance(thread, max_dial),
     )

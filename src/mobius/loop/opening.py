@@ -1,10 +1,12 @@
 """Open a ticket: snapshot the user's tree, set the workspace up, and try the check."""
 
+import json
 import shutil
 import threading
 from itertools import chain, count
 from pathlib import Path
 
+from mobius.council.service import Council
 from mobius.errors import Conflict, MobiusError, UsageError
 from mobius.forge import events as e
 from mobius.forge.forge import Forge, check_ticket_id
@@ -29,9 +31,10 @@ from mobius.text import clip, one_line
 class Opening:
     """The ticket exists only once its check has run, so a failure or a Ctrl-C before that leaves nothing behind."""
 
-    def __init__(self, forge: Forge, inbox: Inbox, home: Path, project: Project) -> None:
+    def __init__(self, forge: Forge, inbox: Inbox, council: Council, home: Path, project: Project) -> None:
         self._forge = forge
         self._inbox = inbox
+        self._council = council
         self._home = home
         self._project = project
 
@@ -40,6 +43,7 @@ class Opening:
         require_git()
         require_accounting(seated, job.budget)
         seats = seats_of(seated, job.can)
+        self._council.constitution()  # a broken one is reported before any work
         ticket = self._reserve(job)
         folder = ticket_folder(self._home, ticket)
         try:
@@ -114,6 +118,7 @@ class Opening:
             with self._forge.edit(ticket) as thread:
                 thread.append(e.Goal(), e.USER, job.goal)
                 thread.append(plan, e.USER, clip(left_out, MAX_BODY))
+                thread.append(e.Constitution(), e.USER, json.dumps(self._council.constitution()))
                 thread.append(job.budget, e.USER)
                 thread.append(e.Dial(dial=job.dial), e.USER)
                 if first:

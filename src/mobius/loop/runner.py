@@ -11,11 +11,13 @@ from typing import TypeVar
 from opentelemetry import trace
 
 from mobius.agents.base import Agent, AgentFailed, Reply, Turn
+from mobius.council.service import Council
 from mobius.errors import MobiusError
 from mobius.home import default_home
+from mobius.loop.evidence import Gatherer
 from mobius.loop.gating import SeatGate
 from mobius.loop.observer import Observer
-from mobius.loop.turns import Duty, Failed, Idle, Lease, Turns
+from mobius.loop.turns import Duty, Evidence, Failed, Idle, Lease, Turns
 from mobius.loop.workspace.workspace import Change, Workspace
 from mobius.store.database import StorageError
 
@@ -41,12 +43,20 @@ class Runner:
     home: Path = field(default_factory=default_home)
     mcp: Callable[[str], Sequence[str]] = lambda seat: ()
     """The command of the MCP server that a seat's agent is given."""
+    council: Council | None = None
+    """The Forge's own, where it is in this process."""
+    between: Callable[[], object] = lambda: None
+    """Called before each claim."""
     observer: Observer = field(default_factory=Observer)
     cancelled: threading.Event = field(default_factory=threading.Event)
+
+    def __post_init__(self) -> None:
+        self._gatherer = Gatherer(self.workspace, self.check)
 
     def run(self) -> Idle | None:
         """Work until the ticket ends or needs a person, and return how it stands. None means cancelled."""
         while not self.cancelled.is_set():
+            self._patiently(self.between)
             claimed = self._patiently(lambda: self.turns.claim(self.ticket, list(self.agents)))
             if isinstance(claimed, Lease):
                 self.take(claimed)
@@ -73,7 +83,7 @@ class Runner:
         self.cancelled.wait(BACK_OFF[lease.attempts])
         start = time.monotonic()
         try:
-            with self._renewing(lease), SeatGate(self.turns, lease, self.workspace, self.home) as gate:
+            with self._renewing(lease), SeatGate(self.turns, lease, self.workspace, self.home, self.council) as gate:
                 reply = self._call_agent(lease, duty, gate)
         except AgentFailed as error:
             failed = Failed(
@@ -94,7 +104,8 @@ class Runner:
 
     def _commit(self, lease: Lease, duty: Duty) -> Duty | None:
         change = self._snapshot(lease, "finished")
-        return self._patiently(lambda: self.turns.committed(self.ticket, lease.token, change))
+        evidence = Evidence() if lease.plan.check else self._gatherer.gather(change.commit)
+        return self._patiently(lambda: self.turns.committed(self.ticket, lease.token, change, evidence))
 
     def _check(self, lease: Lease, duty: Duty) -> None:
         if self.check is None:
@@ -104,7 +115,8 @@ class Runner:
             run = self.workspace.check(
                 self.check, timeout=duty.timeout, inherit=[self.lock], cancelled=self.cancelled, just_committed=True
             )
-        self._patiently(lambda: self.turns.checked(self.ticket, lease.token, run))
+        evidence = self._gatherer.gather(self.workspace.tip)
+        self._patiently(lambda: self.turns.checked(self.ticket, lease.token, run, evidence))
 
     def _call_agent(self, lease: Lease, duty: Duty, gate: SeatGate) -> Reply:
         assert lease.prompt

@@ -8,7 +8,7 @@ from itertools import chain, count
 from mobius.agents.base import Agent
 from mobius.agents.specs import from_spec, split_name
 from mobius.errors import UsageError
-from mobius.forge.events import MOBIUS, REMOTE, USER, Budget, Seat
+from mobius.forge.events import COUNCIL, MOBIUS, REMOTE, USER, Budget, Seat
 from mobius.loop.job import Agents, Commands
 from mobius.secrets import redact
 
@@ -30,7 +30,7 @@ def seat_agents(agents: Agents) -> list[Seated]:
             "Repeat --agent. The same one may come twice, as in: --agent claude --agent claude",
         )
     asked = [split_name(agent) if isinstance(agent, str) else (None, agent) for agent in agents]
-    taken = {USER, MOBIUS}
+    taken = {USER, MOBIUS, COUNCIL}
     for name in filter(None, (name for name, _ in asked)):
         if name.lower() in taken:
             raise UsageError(f"The seat name {name!r} is taken.", "Give each seat a name of its own.")

@@ -6,9 +6,8 @@ Those are imported where they are used, so that `status` starts quickly.
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from mobius.forge.events import Budget
 from mobius.forge.forge import Forge
@@ -19,19 +18,35 @@ from mobius.loop.tickets import Tickets
 from mobius.project import Project
 
 if TYPE_CHECKING:
+    from mobius.council.service import Council
+    from mobius.ledger.ledger import Ledger
     from mobius.loop.driving import Drive
     from mobius.loop.job import Agents, Commands, Job
     from mobius.loop.seating import Seated
     from mobius.loop.turns import Turns
     from mobius.loop.workspace.workspace import Merged
+    from mobius.memory.memory import Memory
+
+
+class Parts(Protocol):
+    """What a run needs of the rest of Mobius. Each is opened when it is first used."""
+
+    @property
+    def turns(self) -> Turns: ...
+    @property
+    def council(self) -> Council: ...
+    @property
+    def memory(self) -> Memory: ...
+    @property
+    def ledger(self) -> Ledger: ...
 
 
 class Loop(Tickets):
     """Setting a `cancelled` event from any thread ends a run cleanly, and keeps its work."""
 
-    def __init__(self, forge: Forge, inbox: Inbox, home: Path, project: Project, turns: Callable[[], Turns]) -> None:
+    def __init__(self, forge: Forge, inbox: Inbox, home: Path, project: Project, parts: Parts) -> None:
         super().__init__(forge, inbox, home, project)
-        self._turns = turns
+        self._parts = parts
 
     def open(self, job: Job, *, observer: Observer | None = None, cancelled: threading.Event | None = None) -> Ticket:
         """Make the ticket and its workspace, and run the check once. No agent is called."""
@@ -95,7 +110,10 @@ class Loop(Tickets):
         """Apply the work to your tree as it is now, for you to commit. On a conflict nothing changes."""
         from mobius.loop import results
 
-        return results.merge(self._forge, self._home, self.resolve(ticket), force=force)
+        ticket = self.resolve(ticket)
+        merged = results.merge(self._forge, self._home, ticket, force=force)
+        self._parts.memory.merged(ticket)
+        return merged
 
     def clean(self, ticket: str | None = None, *, force: bool = False) -> None:
         """Remove the workspace and the branch. The thread stays."""
@@ -108,7 +126,7 @@ class Loop(Tickets):
     ) -> str:
         from mobius.loop.opening import Opening
 
-        opening = Opening(self._forge, self._inbox, self._home, self._project)
+        opening = Opening(self._forge, self._inbox, self._parts.council, self._home, self._project)
         return opening.open(job, seated, observer or Observer(), cancelled or threading.Event())
 
     def _drive(
@@ -120,18 +138,31 @@ class Loop(Tickets):
         cancelled: threading.Event | None,
     ) -> Drive:
         from mobius.loop.driving import Drive
+        from mobius.loop.learning import check_lessons
 
+        observer, agents = observer or Observer(), {one.name: one.agent for one in seated if one.agent}
         return Drive(
             forge=self._forge,
             inbox=self._inbox,
-            turns=self._turns(),
+            turns=self._parts.turns,
             home=self._home,
             ticket=ticket,
             seated=seated,
             commands=commands,
-            observer=observer or Observer(),
+            observer=observer,
             cancelled=cancelled or threading.Event(),
+            council=self._parts.council,
+            between=lambda workspace: check_lessons(
+                self._forge, self._parts.memory, ticket, agents, workspace.path, observer.activity
+            ),
+            seal=lambda: self._seal(ticket),
         )
+
+    def _seal(self, ticket: str) -> None:
+        state = self._forge.state(ticket)
+        if state.phase == "done" and state.plan and (state.plan.in_place or not state.changed):
+            self._parts.memory.merged(ticket)  # there will be no merge to wait for
+        self._parts.ledger.checkpoint()
 
     def _opened_at(self, ticket: str) -> int:
         return (self._forge.state(ticket).goal or 1) - 1

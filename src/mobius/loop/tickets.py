@@ -10,7 +10,7 @@ from mobius.forge.forge import Forge
 from mobius.forge.posts import Post
 from mobius.forge.thread import OpenThread
 from mobius.inbox.inbox import Inbox, Request
-from mobius.loop.advance import advance, carry_on, withdraw_requests
+from mobius.loop.advance import advance, carry_on, close_finding, withdraw_requests
 from mobius.loop.job import ticket_folder
 from mobius.loop.rules.budget import extended
 from mobius.loop.rules.done import is_done
@@ -18,6 +18,14 @@ from mobius.loop.summary import Ticket, summarise
 from mobius.project import Project
 
 PAGE = 1000
+
+_ANSWERS = {
+    ("question", "approved"): "Yes, go ahead.",
+    ("question", "rejected"): "No. Go on without it.",
+    ("action", "approved"): "I approve this action, to be run once, exactly as it was:\n{request.text}",
+    ("action", "rejected"): "Don't do this:\n{request.text}",
+    ("finding", "rejected"): "Finding {request.subject} stands. Mend it.",
+}
 
 
 class Tickets:
@@ -130,33 +138,29 @@ class Tickets:
                 raise NotFound(
                     f"Ticket {thread.id} has no open finding {finding}.", f"Its open findings: {still_open}."
                 )
-            thread.append(e.Close(finding=finding.upper()), by)
+            close_finding(thread, self._inbox, finding.upper(), by)
             if thread.state.wait and is_done(thread.state):
                 thread.append(e.Resume(), by)
             advance(thread, self._inbox)
             return summarise(thread, self._home)
 
     def apply(self, request: Request) -> None:
-        """Act on the user's answer to an agent's question, a refused action, or a turn that waited for approval."""
+        """Act on the user's answer to something that a ticket asked."""
         if not request.ticket:  # an action outside a ticket: the approval is used when it is tried again
             return
         by = request.answered_by or e.USER
         with self._forge.edit(request.ticket) as thread:
-            if request.kind == "action":
-                said = {
-                    "approved": "I approve this action, to be run once, exactly as it was",
-                    "rejected": "Don't do this",
-                }
-                thread.append(e.Note(), by, f"{said[request.state]}:\n{request.text}")
-                return
-            if request.kind == "question":
-                said = {"approved": "Yes, go ahead.", "rejected": "No. Go on without it."}
-                thread.append(e.Note(), by, request.answer or said[request.state])
-            elif request.state == "approved":
-                thread.append(e.Approval(cycle=int(request.subject)), by)
-            else:
-                thread.append(e.Dial(dial=0), by)
-            self._reconsider(thread, "inbox", by)
+            match request.kind, request.state:
+                case "finding", "approved":
+                    close_finding(thread, self._inbox, request.subject, by)
+                case "turn", "approved":
+                    thread.append(e.Approval(cycle=int(request.subject)), by)
+                case "turn", _:
+                    thread.append(e.Dial(dial=0), by)
+                case answered:
+                    thread.append(e.Note(), by, request.answer or _ANSWERS[answered].format(request=request))
+            if request.kind != "action":
+                self._reconsider(thread, "inbox", by)
 
     def _turn_dial(self, thread: OpenThread, dial: int, by: str) -> None:
         if thread.state.phase != "open":

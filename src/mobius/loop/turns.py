@@ -5,7 +5,7 @@ next begins: the agent's work, the commit, and the check. A call that comes late
 """
 
 from collections.abc import Collection
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from mobius.agents.base import Reply
 from mobius.forge.events import FailureCause, Plan, Wait
@@ -43,6 +43,16 @@ class Guidance(Record):
     dial: int = 2
     budget_used: float | None = None
     refused: tuple[str, ...] = ()
+    constitution: dict[str, Any] | None = None
+
+
+class Evidence(Record):
+    """What the council reviews when a turn ends."""
+
+    patch: str = ""
+    """From the snapshot to the tip, with whole files as context."""
+    check_files: tuple[str, ...] = ()
+    """The scripts that the check runs."""
 
 
 class Lease(Record):
@@ -111,8 +121,10 @@ class Turns(Protocol):
         """Here `reply.tool_calls` counts only the calls of a turn that the gate heard nothing of."""
         ...
 
-    def committed(self, ticket: str, token: int, change: Change) -> Duty | None: ...
+    def committed(self, ticket: str, token: int, change: Change, evidence: Evidence) -> Duty | None:
+        """The evidence is needed only where the ticket has no check, and so the turn ends here."""
+        ...
 
-    def checked(self, ticket: str, token: int, run: CheckRun) -> None: ...
+    def checked(self, ticket: str, token: int, run: CheckRun, evidence: Evidence) -> None: ...
 
     def fail(self, ticket: str, token: int, failed: Failed) -> None: ...

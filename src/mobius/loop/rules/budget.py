@@ -1,11 +1,13 @@
 """What a ticket may still spend."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from mobius.config import Limits
 from mobius.forge.events import Budget
 from mobius.forge.state import State
 from mobius.text import duration, plural
+
+N = TypeVar("N", int, float)
 
 
 class Exhausted(NamedTuple):
@@ -28,7 +30,11 @@ def tokens_left(state: State) -> int | None:
 
 def timeout(state: State) -> float | None:
     """For one call of an agent, or one run of the check."""
-    return min((limit for limit in (state.budget.turn_seconds, time_left(state)) if limit is not None), default=None)
+    return tightest(state.budget.turn_seconds, time_left(state))
+
+
+def tightest(*limits: N | None) -> N | None:
+    return min((limit for limit in limits if limit is not None), default=None)
 
 
 def ends_the_time(state: State, seconds: float) -> bool:

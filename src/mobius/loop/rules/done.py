@@ -18,8 +18,13 @@ def seats_agree(state: State) -> bool:
     return len(accepted_by(state)) == len(state.statuses) >= 2
 
 
+def is_done_but_for_the_council(state: State) -> bool:
+    councils = all(found.key for found in state.findings.values())
+    return state.step == "work" and seats_agree(state) and check_allows(state) and councils
+
+
 def is_done(state: State) -> bool:
-    return state.step == "work" and seats_agree(state) and check_allows(state) and not state.findings
+    return is_done_but_for_the_council(state) and not state.findings
 
 
 def review_only(state: State) -> bool:

@@ -13,12 +13,15 @@ class Pause(NamedTuple):
     cause: str
     fix: str
     """`{ticket}` stands for the ticket's id."""
+    asks: Literal["question", "turn", "finding"] | None = None
+    """What goes to the inbox."""
 
 
 def verdict(state: State, *, unread: bool = False) -> Literal["done"] | Pause | None:
     """None means go on. `unread` says that the user has written since the last briefing, which done must not skip."""
-    if done.is_done(state) and not (unread or state.ungated):
-        return "done"
+    if done.is_done_but_for_the_council(state) and not (unread or state.ungated):
+        objection = f"The seats agree, but the council objects ({', '.join(state.findings)})."
+        return Pause("inbox", objection, "mobius inbox", asks="finding") if state.findings else "done"
     return next(_pauses(state), None)
 
 
@@ -40,7 +43,9 @@ def _pauses(state: State) -> Iterator[Pause]:
     if state.step == "work" and state.dial == 0:
         yield Pause("hold", "The ticket is on hold.", "mobius resume {ticket}")
     if state.step == "work" and needs_approval(state):
-        yield Pause("inbox", f"Cycle {state.cycle + 1} ({state.executor.name}) waits for approval.", "mobius inbox")
+        yield Pause(
+            "inbox", f"Cycle {state.cycle + 1} ({state.executor.name}) waits for approval.", "mobius inbox", "turn"
+        )
 
 
 def _troubles(state: State) -> Iterator[Pause]:
@@ -51,7 +56,7 @@ def _troubles(state: State) -> Iterator[Pause]:
         cause = "The check both passed and failed on the same files."
         yield Pause("flaky", cause, "Compare the runs in `mobius log {ticket}`, then: mobius resume {ticket}")
     if state.question:
-        yield Pause("inbox", f"{state.initiator} is blocked and has a question.", "mobius inbox")
+        yield Pause("inbox", f"{state.initiator} is blocked and has a question.", "mobius inbox", "question")
     replace = "See why in `mobius log {ticket}`, then: mobius resume {ticket}, with --agent to change the seats"
     if len(state.failed) >= len(state.seats):
         yield Pause("failed", "Every seat failed three times in a row.", replace)
