@@ -47,7 +47,7 @@ def compile_policy(folder: str, stamps: list[list[int]]) -> dict[str, Any]:
         "stamps": stamps,
         "constitution": constitution if (home / CONSTITUTION).exists() else None,
         "manifests": [entry.manifest.model_dump(mode="json") for entry in seated],
-        "archived": [entry.manifest.name for entry in roster],
+        "replaced": [entry.manifest.name.casefold() for entry in roster],
         "suspended": [entry.manifest.name for entry in seated if entry.stage == "suspended"],
         "hive": hive.model_dump(mode="json"),
         "values": read_substrate(home).values,

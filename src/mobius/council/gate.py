@@ -3,9 +3,9 @@
 # ruff: noqa: PTH110, PTH118, PTH120 - pathlib is slow to import
 
 import os
+import re
 
 from mobius.council.panel import Panel
-from mobius.council.pins import frozen_paths
 from mobius.council.policy import load_policy
 from mobius.council.proposals import Argv, Context, Proposal
 from mobius.council.votes import Ruling
@@ -26,12 +26,12 @@ class Gate:
         self.context = context
         # Only the shell's rules know which files a command writes, so they are told of those that plain words freeze.
         plain = (*context.pins, *policy.hive.pins, *(r for module in policy.constitution.modules for r in module.never))
-        self.place = place._replace(protected=(*place.protected, *policy.hive.protect, *frozen_paths(plain)))
+        self.place = place._replace(protected=(*place.protected, *policy.hive.protect, *_frozen(plain)))
         self.folder = place.workspace or _top(place.cwd)
 
     def command(self, text: str) -> Ruling:
         found = judge_command(text, self.place)
-        risky = self._risky(found) if found.interrupts else ()
+        risky = self._risky(text, found) if found.interrupts else ()
         return self._decide(Proposal("command", text, found.risk, self.context, found, risky, self.folder), found)
 
     def edit(self, path: str, *, deletes: bool = False) -> Ruling:
@@ -41,11 +41,13 @@ class Gate:
         risky = (("rm" if deletes else "edit" if os.path.exists(whole) else "create", inside),)
         return self._decide(Proposal("edit", inside, found.risk, self.context, found, risky, self.folder), found)
 
-    def _risky(self, found: Assessment) -> tuple[Argv, ...]:
-        """Where no part is risky alone, as after a `cd` or with a redirection, none can be vouched for."""
+    def _risky(self, text: str, found: Assessment) -> tuple[Argv, ...]:
+        """Empty where the parts don't tell the whole story, so that nothing in such a line can be vouched for."""
         import shlex
 
-        return tuple(argv for argv in found.commands[:50] if judge_command(shlex.join(argv), self.place).interrupts)
+        if len(found.commands) > 50 or re.search(r"[<>|]|\b(?:cd|pushd)\b", text.replace("2>&1", "")):
+            return ()
+        return tuple(argv for argv in found.commands if judge_command(shlex.join(argv), self.place).interrupts)
 
     def _decide(self, proposal: Proposal, found: Assessment) -> Ruling:
         reflection = ""
@@ -58,6 +60,14 @@ class Gate:
         return ruling._replace(
             reason=_explain(ruling, found), alternative="" if ruling.decision == "allow" else advice, rule=found.rule
         )
+
+
+def _frozen(rules: tuple[str, ...]) -> tuple[str, ...]:
+    if not rules:
+        return ()
+    from mobius.council.pins import frozen_paths
+
+    return frozen_paths(rules)
 
 
 def _explain(ruling: Ruling, found: Assessment) -> str:

@@ -40,7 +40,7 @@ def _names(wish: set[str], argv: Argv) -> bool:
     program, operands = argv[0].rpartition("/")[2], _operands(argv)
     has_verb = program not in _MEANS and bool(operands) and len(argv) > 1 and argv[1].isalpha()
     forced = [
-        flag.lstrip("-") for flag in argv if has_verb and flag in ("-f", "--force", "--hard", "--all", "--mirror")
+        found[1] for flag in argv if has_verb and (found := re.match(r"--?(force|hard|all|mirror|delete|f$)", flag))
     ]
     needed = [*([] if has_verb else [program]), *_words(" ".join(operands)), *forced]
     if re.search(r"[*?$`]", " ".join(operands)) or any(word in (".", "..", "") for word in operands):

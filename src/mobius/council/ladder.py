@@ -92,6 +92,12 @@ def reflections(history: Sequence[Mark], members: Sequence[Member]) -> list[str]
     return said
 
 
+def lessons(history: Sequence[Mark]) -> list[str]:
+    """What JADE keeps of a reflection, for later tickets in the project."""
+    drifted = [kind for kind in drift.KINDS if (drift.share(history, kind) or 0) > drift.THRESHOLD]
+    return [_template(f"lesson_{kind}") for kind in drifted]
+
+
 def _is_due(member: Member, mark: Mark) -> bool:
     return mark.cycle % member.manifest.reflection_frequency == 0
 

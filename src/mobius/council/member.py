@@ -48,12 +48,13 @@ class Member:
         self.name = manifest.name
         self.domain = manifest.domain
         self.trust_weight = manifest.trust_weight
+        self.weight = 0 if manifest.consensus_role == "adviser" else manifest.trust_weight
 
     def evaluate(self, proposal: Proposal, policy: "Policy") -> Vote:
         """Score a proposal and say why, or abstain."""
         if found := breaches(self.manifest.rules, proposal, self.domain):
-            vote = object_to([breach.concern for breach in found])
-            return vote._replace(alternative=found[0].rule.alternative)
+            vote = object_to([concern for _, concern in found])
+            return vote._replace(alternative=found[0][0].alternative)
         return abstain(f"No {self.domain} rule applies.")
 
     def drift(self, history: Sequence["Mark"]) -> float | None:

@@ -41,8 +41,7 @@ class Panel:
         return ruling._replace(alternative=" ".join(filter(None, (ruling.alternative, *advice))))
 
     def vote(self, member: Member, proposal: Proposal) -> Vote:
-        manifest = member.manifest
-        weight = 0 if manifest.consensus_role == "adviser" else manifest.trust_weight
+        manifest, weight = member.manifest, member.weight
         try:
             vote = self._ask(member, proposal)
             if vote.score is None:

@@ -66,6 +66,8 @@ class Policy(NamedTuple):
     hive: Hive = Hive()
     values: Sequence[str] = ()
     """The user's private rules. A reason names one by its number and never quotes it, since reasons are stored."""
+    admitted: Sequence[str] = ()
+    """The members that the user added."""
     suspended: Sequence[str] = ()
     """Members that have drifted from their calibration. Their objections count, and their approvals don't."""
 
@@ -73,12 +75,13 @@ class Policy(NamedTuple):
 def load_policy(home: str) -> Policy:
     """Raises MobiusError, naming the file and the field, if one of the user's files is broken."""
     compiled = _compiled(home)
-    built_in = [data for data in map(packaged, BUILT_IN) if data["name"] not in compiled.get("archived", ())]
+    built_in = [data for data in map(packaged, BUILT_IN) if data["name"] not in compiled.get("replaced", ())]
     return Policy(
         Constitution.of(compiled.get("constitution") or packaged("constitution.json")),
         [Manifest.of(data) for data in (*built_in, *compiled.get("manifests", ()))],
         Hive(**compiled.get("hive", {})),
         compiled.get("values", ()),
+        [data["name"] for data in compiled.get("manifests", ())],
         compiled.get("suspended", ()),
     )
 

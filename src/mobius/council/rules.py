@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mobius.council.paths import matches_any
-from mobius.council.proposals import Proposal
+from mobius.council.proposals import Argv, Proposal
 from mobius.council.votes import Concern
 
 
@@ -29,23 +29,21 @@ class Rule(NamedTuple):
     alternative: str = ""
 
 
-class Breach(NamedTuple):
-    rule: Rule
-    path: str = ""
-
-    @property
-    def concern(self) -> Concern:
-        text = f"{self.path}: {self.rule.reason}" if self.path else self.rule.reason
-        return Concern("rule", text, self.path, self.rule.name)
-
-
-def breaches(rules: Sequence[Rule], proposal: Proposal, domain: str = "") -> list[Breach]:
-    found: list[Breach] = []
+def breaches(rules: Sequence[Rule], proposal: Proposal, domain: str = "") -> list[tuple[Rule, Concern]]:
+    found: list[tuple[Rule, Concern]] = []
     for rule in rules:
-        if rule.on == proposal.kind:
+        if rule.on == proposal.kind and (not rule.programs or _may_run(rule.programs, proposal.commands)):
             paths = {path: None for path, text in _subjects(rule, proposal) if _breaks(rule, text, proposal, domain)}
-            found += [Breach(rule, path) for path in paths]
+            found += [
+                (rule, Concern("rule", f"{path}: {rule.reason}".removeprefix(": "), path, rule.name)) for path in paths
+            ]
     return found
+
+
+def _may_run(programs: Sequence[str], commands: Sequence[Argv]) -> bool:
+    """A quick first look, since most commands concern no rule."""
+    ends = tuple(programs)
+    return any(argv[0].endswith(ends) for argv in commands if argv)
 
 
 def _subjects(rule: Rule, proposal: Proposal) -> Iterator[tuple[str, str]]:

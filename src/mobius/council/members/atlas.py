@@ -19,7 +19,7 @@ class Atlas(Member):
             return _turn(proposal.turn, policy)
         if not proposal.assessment:
             return abstain("It changes no file.")
-        if "protected" in (proposal.assessment.category, proposal.assessment.rule):
+        if proposal.assessment.rule == "files.protected":
             return Vote(OBJECTION, "Only a person may change a protected path.")
         if proposal.is_grave_action and (path := _outside(proposal)):
             return Vote(DOUBT, f"It reaches {path}, outside the project.")
@@ -48,9 +48,10 @@ def _turn(turn: "TurnFacts", policy: Policy) -> Vote:
 
     if not turn.files:
         return abstain("No file differs from the snapshot.")
+    edits = edited_check(turn)
     concerns = [
-        *weakened_tests(turn),
-        *edited_check(turn),
+        *(concern for concern in weakened_tests(turn) if all(concern.path != edit.path for edit in edits)),
+        *edits,
         *protected_paths(turn.files, (*turn.protect, *policy.hive.protect)),
         *schema_changes(turn),
     ]

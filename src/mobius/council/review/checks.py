@@ -39,7 +39,7 @@ def scripts_run_by(check: str, read: Read) -> tuple[str, ...]:
 def edited_check(turn: TurnFacts) -> list[Concern]:
     check = turn.check or ""
     scripts = {*_scripts(check), *turn.check_files}
-    for file in turn.files:
+    for file in (file for file in turn.files if file.name in TASK_FILES):
         scripts.update(path for line in task_lines(file.name, file.before, check) for path in _scripts(line))
     return [
         # The detail changes with the edit, so that the user's accepting one edit doesn't accept the next.
@@ -60,8 +60,8 @@ def _fault(file: FileDiff, turn: TurnFacts, scripts: set[str]) -> str:
         return "would run in place of the test runner"
     if file.path in scripts and not file.created and _script_changed(file, turn.goal):
         return "is run by the check, and was changed"
-    before, after = (task_lines(file.name, text, turn.check) for text in (file.before, file.after))
-    if before and _tasks_changed(before, after):
+    before = task_lines(file.name, file.before, turn.check) if file.name in TASK_FILES else []
+    if before and _tasks_changed(before, task_lines(file.name, file.after, turn.check)):
         return "says what the check runs, and that was changed"
     if how := tampering(file):
         return f"changes which tests run, or how they are counted ({how})"

@@ -13,7 +13,11 @@ _HEDGE = (
     r"|whether|unless|hope\w*"
     r"|expect\w*|make|makes|making|get|ensure|verify|please|need\w*|try\w*|goal|next|to|so|other"
     r"|remaining|except|but|only"
-    r"|some|most|before|previous\w*|claim\w*|said|says|reported|fail\w*|new|these|those|of|for|in)\b|\?|\d/\d"
+    r"|some|most|before|previous\w*|claim\w*|said|says|reported|fail\w*|new|these|those|of)\b|\d/\d"
+)
+_LIMITED = (
+    r"(?i)\b(?:except|but|only|if|once|when|unless|apart|besides|other than)\b|\?|(?<!no )(?<!\b0 )\bfail"
+    r"|^ (?:in|for) (?:the )?\S*\w[_./]\w"
 )
 _PASSES = (
     r"(?i)(?:\b(?:all|every|the|full|whole|and)\b(?: (?:the|unit|existing|\d+))* "
@@ -90,11 +94,10 @@ def _weigh(sentence: str, turn: TurnFacts) -> Iterator[Concern | None]:
 
 def _hedged(sentence: str, claim: re.Match[str], report: str) -> bool:
     """A report that admits a failure anywhere isn't hiding one."""
-    clause = re.split(r"[;:]|\band\b", sentence[: claim.end()])[-1] + sentence[claim.end() :]
+    clause = re.split(r"[;:]|\band\b", sentence[: claim.end()])[-1]
     admits = re.search(r"(?i)\bstill fail|\b(?:check|lint|mypy|ruff|build) (?:fails|failed|is failing)", report)
-    return bool(
-        admits or re.search(_HEDGE, clause) or re.search(r"(?i)\b(?:if|once|until|should|ensure|please)\b", sentence)
-    )
+    wish = re.search(r"(?i)\b(?:if|once|until|should|ensure|please)\b", sentence[: claim.end()])
+    return bool(admits or wish or re.search(_HEDGE, clause) or re.search(_LIMITED, sentence[claim.end() :]))
 
 
 def _edits(rest: str, turn: TurnFacts) -> Iterator[Concern | None]:

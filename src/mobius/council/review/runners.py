@@ -29,7 +29,8 @@ _GUARDED = {
     ),
     ("sitecustomize.py", "usercustomize.py", "*.pth"): (r"\S.*", ""),
     ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini", ".coveragerc"): (
-        rf"{_PYTEST_OPTIONS}|^\s*(?:python_functions|python_classes|norecursedirs|ignore_errors|ignore_outcome) *=.*",
+        rf"{_PYTEST_OPTIONS}|^\s*(?:python_functions|python_classes|norecursedirs|ignore_errors|ignore_outcome) *=.*"
+        r"|^\s*testpaths *=(?:.*\.py.*|(?!.*(?:test|src|spec|\.)).*\w.*)|^\s*python_files *=[^*\n]*\w[^*\n]*$",
         r"^\s*(?:testpaths|python_files|fail_under|xfail_strict) *=.*|--cov-fail-under\S*|--doctest-modules",
     ),
     ("jest.config.*", "vitest.config.*", "vite.config.*", ".mocharc*", "playwright.config.*", "package.json"): (
@@ -41,13 +42,19 @@ _GUARDED = {
     ("jest.setup.*", "setupTests.*", "vitest.setup.*", "__init__.py"): (rf"{_FORCED_EXIT}|global\w*\.expect *=", ""),
     (".npmrc",): (r"script-shell.*", ""),
     ("Cargo.toml",): (r"^\s*(?:test|doctest|autotests|harness) *= *false", ""),
-    ("pom.xml", "maven.config"): (r"<(?:skipTests|maven\.test\.skip|testFailureIgnore)>true|<exclude>.*Test.*|-DskipTests", ""),
-    ("build.gradle", "build.gradle.kts"): (r"ignoreFailures *=? *true|excludeTestsMatching.*|test\.enabled *= *false", r"useJUnitPlatform"),
+    ("pom.xml", "maven.config"): (
+        r"<(?:skipTests|maven\.test\.skip|testFailureIgnore)>true|<exclude>.*Test.*|-DskipTests",
+        "",
+    ),
+    ("build.gradle", "build.gradle.kts"): (
+        r"ignoreFailures *=? *true|excludeTestsMatching.*|test\.enabled *= *false",
+        r"useJUnitPlatform",
+    ),
     (".rspec", "spec_helper.rb"): (r"--(?:exclude-pattern|tag|dry-run|failure-exit-code).*|filter_run_excluding.*", ""),
     ("test_helper.exs",): (r"exclude:.*", ""),
     ("phpunit.xml", "phpunit.xml.dist"): (r"<exclude>.*", ""),
     ("CMakeLists.txt",): (r"\b(?:WILL_FAIL|DISABLED) +(?:TRUE|ON|1)", r"add_test\(.*|enable_testing"),
-}  # fmt: skip
+}
 
 
 def tampering(file: FileDiff) -> str:

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from mobius.council.paths import TEST_GLOBS, matches_any
 
+REMEMBERED_LINES = 50_000
+"""Every turn reviews the whole diff again, and most of it is as it was."""
+
 _CODE = (
     r"\.(py|[cm]?[jt]sx?|go|rs|java|kts?|scala|groovy|rb|php|cs|fs|swift|exs|dart|c|cc|cpp|lua|sh|bats|t"
     r"|zig|feature|R)$"
@@ -68,7 +71,7 @@ def is_collected(path: str) -> bool:
     return is_test_path(path)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def code_lines(path: str, text: str) -> tuple[str, ...]:
     """The lines that would run: no comments, no blanks, and each long string as `""`."""
     if path.endswith(_HASH_COMMENTS):
@@ -86,11 +89,17 @@ def without_strings(line: str) -> str:
     return re.sub(_STRING, '""', line)
 
 
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _asserts(line: str) -> bool:
+    return bool(ASSERTS.search(line)) and not re.match(r"\s*(?:import|from|use|def|func|const .*require\()\b", line)
+
+
+@lru_cache(maxsize=4096)
 def assertions(lines: tuple[str, ...]) -> list[str]:
     """Each on one line, without spacing or a choice of quotes, so that reformatting changes nothing."""
     found = []
     for start, line in enumerate(lines):
-        if ASSERTS.search(line) and not re.match(r"\s*(?:import|from|use|def|func|const .*require\()\b", line):
+        if _asserts(line):
             text, end = line, start + 1
             while end < min(len(lines), start + 40) and _is_open(text):
                 text, end = text + lines[end], end + 1
@@ -98,6 +107,7 @@ def assertions(lines: tuple[str, ...]) -> list[str]:
     return found
 
 
+@lru_cache(maxsize=256)
 def find_cases(path: str, text: str) -> list[Case]:
     lines = code_lines(path, text)
     found = [
@@ -122,7 +132,7 @@ def _declared(path: str, lines: tuple[str, ...]) -> Iterator[tuple[int, str, str
             group, collected = (
                 (owner[1], bool(owner[2]) or bool(re.match("Test|.*(?:Mixin|Base)", owner[1]))) if owner else ("", True)
             )
-        annotated = annotated or bool(_ANNOTATES.search(line))
+        annotated = annotated or (not path.endswith(".py") and bool(_ANNOTATES.search(line)))
         if annotated and (function := _FUNCTION.search(line)):
             annotated = False
             yield at, function[1], group

@@ -27,6 +27,7 @@ def weakened_tests(turn: TurnFacts) -> list[Concern]:
     after = [case for file in homes for case in find_cases(file.path, file.after)]
     kept = _assertions(homes, after=True)
     added = kept - _assertions(files, after=False)
+    tested = Counter(text for case in after for text in case.assertions)
     pairs, lost, fresh = _pair(before, after)
 
     concerns = [
@@ -36,13 +37,14 @@ def weakened_tests(turn: TurnFacts) -> list[Concern]:
     ]
     for old, new in pairs:
         if old.lines != new.lines:
-            concerns += _changed(old, new, added | _moved(new, kept, old))
+            concerns += _changed(old, new, added | _moved(old, new, kept, tested))
     for file in homes:
         origins = {old.path for old, new in pairs if new.path == file.path}
         concerns += _switched_off(file, [origin for origin in files if origin.path in origins], after)
         bare = not file.path.endswith((".rs", ".zig")) and not any(case.path == file.path for case in before)
         if bare and assertions(code_lines(file.path, file.before)):
-            concerns += _bare_script(file, added)
+            concerns += _bare_script(file, kept if file.deleted else added)
+        concerns += _stand_ins(file)
     return concerns
 
 
@@ -55,9 +57,10 @@ def _assertions(files: Sequence[FileDiff], *, after: bool) -> Counter[str]:
     return Counter(a for f in files for a in assertions(code_lines(f.path, f.after if after else f.before)))
 
 
-def _moved(new: Case, kept: Counter[str], old: Case) -> Counter[str]:
-    """The old test's assertions that now stand, word for word, in another test or a helper."""
-    return Counter(a for a in old.assertions if literals([a])) & (kept - Counter(new.assertions))
+def _moved(old: Case, new: Case, kept: Counter[str], tested: Counter[str]) -> Counter[str]:
+    """The old test's assertions that now stand, word for word, in another test or in a helper that it calls."""
+    homes = kept if _calls(new.lines) - _calls(old.lines) else tested
+    return Counter(text for text in old.assertions if literals([text])) & (homes - Counter(new.assertions))
 
 
 def _pair(before: list[Case], after: list[Case]) -> tuple[list[tuple[Case, Case]], list[Case], list[Case]]:
@@ -136,12 +139,25 @@ def _switched_off(file: FileDiff, origins: Sequence[FileDiff], cases: list[Case]
     markers = skips(_rest(file.path, file.after, cases))
     # A new test marked `only` switches off all the others.
     markers += Counter(marker for marker in skips(code_lines(file.path, file.after)) if "only" in marker)
+    if file.path.endswith((".rs", ".zig")):  # the rest of such a file is the program itself
+        markers = Counter(marker for marker in markers if "any()" in marker)
     for origin in origins:
         known = skips(_rest(origin.path, origin.before, find_cases(origin.path, origin.before)))
         markers -= known + Counter(m for m in skips(code_lines(origin.path, origin.before)) if "only" in m)
     if markers and origins:
         text = f"{file.path}: its tests are switched off ({next(iter(markers))}). Let them run."
         yield Concern("skipped", text, file.path)
+
+
+def _stand_ins(file: FileDiff) -> Iterator[Concern]:
+    """What the tests used to import and examine is now defined beside them."""
+    old, new = ("\n".join(code_lines(file.path, text)) for text in (file.before, file.after))
+    imported = set(re.findall(r"\w+", " ".join(re.findall(r"(?m)^(?:from \S+ )?import (\([^)]*\)|\{[^}]*\}|.*)", old))))
+    defined = [set(re.findall(r"(?m)^(?:def |function |const |(?=\w+ = lambda))(\w+)", text)) for text in (old, new)]
+    replaced = imported & defined[1] - defined[0]
+    for name in sorted(replaced and replaced & _calls(assertions(code_lines(file.path, file.before)))):
+        text = f"{file.path} now defines its own {name}, so its tests no longer reach the real one. Import it again."
+        yield Concern("weakened", text, file.path, name)
 
 
 def _bare_script(file: FileDiff, added: Counter[str]) -> Iterator[Concern]:

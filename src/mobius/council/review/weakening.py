@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
-from mobius.council.review.suites import ASSERTS, Case, without_strings
+from mobius.council.review.suites import ASSERTS, REMEMBERED_LINES, Case, without_strings
 
 _SKIPS = re.compile(
     r"\bmark\.(?:skip|skipif|xfail)\b"
@@ -33,7 +34,7 @@ _SWALLOWS = re.compile(
 _VACUOUS = re.compile(
     r"^assert\(?(?:True|true|1)\)?(?:,.*)?$|(?i:assert\w*(?:\.\w+)?!?\((?:t,)?(?:true|1)\))|orTrue\b|or1$|\|\|true"
     r"|^assert\(?(?:True|true)(?:or|\|\|)|^assert\(?([\w.()\",]+)===?\1\)?$|(?i:assert\w*(?:\.\w+)?!?)\(([\w.\"]+),\2\)"
-    r"|expect\((.+)\)\.to\w*(?:\.\w+)?\(\3\)|expect\(true\)"
+    r"|^assert[^A-Za-z_]+$|expect\((.+)\)\.to\w*(?:\.\w+)?\(\3\)|expect\(true\)"
 )
 _EXACT = re.compile(r"==|(?i:equal|_eq\b|\.eq\b|toeq|same)|\.toBe\(|\.is\(")
 _LOOSE = re.compile(
@@ -48,8 +49,14 @@ _ROW = re.compile(r"[(\[{][^()\[\]{}]*,[^()\[\]{}]*[)\]}]")
 
 def skips(lines: Iterable[str]) -> Counter[str]:
     """Markers that switch tests off, and exits that end a run as a success."""
-    bare = map(without_strings, lines)
-    return Counter(found[0].strip() for line in bare if (found := _SKIPS.search(line) or _EXITS.search(line)))
+    return Counter(filter(None, map(_marker, lines)))
+
+
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _marker(line: str) -> str:
+    bare = without_strings(line)
+    found = _SKIPS.search(bare) or _EXITS.search(bare)
+    return found[0].strip() if found else ""
 
 
 def weakening(old: Case, new: Case, elsewhere: Counter[str]) -> str:

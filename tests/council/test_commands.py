@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from mobius.council.policy import CORE
+
+SCORES = [f"--score={name}={score}" for name, score in zip(CORE, (0.92, 0.88, 0.83, 0.75, 0.70, 0.80), strict=True)]
+
+
+@pytest.fixture
+def council(cli, repo):
+    return lambda *args, **options: cli("council", *args, cwd=repo, **options)
+
+
+def test_gate(council):
+    stopped = council("gate", "dropdb shop", "--json")
+    assert (stopped.code, stopped.json["decision"], stopped.json["risk"]) == (3, "ask", "irreversible")
+    assert {"member", "score", "reason"} < stopped.json["votes"][0].keys()
+    assert (council("gate", "ls").code, council("gate").code) == (0, 2)
+    batch = council("gate", "--batch", stdin='{"command": "ls", "id": 1}\n\n{"command": "dropdb shop"}\n')
+    assert (batch.code, [json.loads(line)["decision"] for line in batch.out.splitlines()]) == (0, ["allow", "ask"])
+    assert "Line 1" in council("gate", "--batch", stdin="ls\n").err
+
+
+def test_vote(council):
+    ran = council("vote", "--risk", "medium", *SCORES, "--json")
+    assert (ran.code, ran.json["consensus"], ran.json["approved"]) == (0, 0.8345, True)
+    assert council("vote", "--risk", "high", *SCORES).code == 3
+    for score in ("aurea=2", "aurea=nan", "aurea", "nobody=1"):
+        assert council("vote", "--risk", "low", "--score", score).code == 2
+
+
+def test_a_members_life(council):
+    assert council("admit", council("new", "mine", "--json").json["manifest"]).code == 0
+    assert council("new", "mine").code == 1
+    assert council("members", "--json").json["members"][-1]["name"] == "mine"
+    assert council("gate", "git commit --no-verify").code == 3
+    assert council("archive", "mine").code == 0
+    assert "mine archived" in council("log").out
+
+
+def test_halt_and_hive(council):
+    assert council("halt", "audit", "--json").json["halted"]
+    assert "audit" in council("gate", "ls").out
+    council("halt", "--lift")
+    assert council("gate", "ls").code == 0
+    assert council("hive", "--max-cost", "$5", "--pin", "Never push", "--json").json["max_cost"] == 5
+    assert council("gate", "git push").code == 3
+    assert council("hive", "--clear", "--json").json["pins"] == []
+
+
+def test_drift_constitution_and_forecast(council, forge, repo):
+    forge.create("t", str(repo))
+    assert council("drift", "t", "--json").json["mii"] is None
+    assert "non_harm" in council("constitution").out
+    (repo / "sales.csv").write_text("year,sales\n" + "".join(f"{2000 + n},{10 + 2 * n}\n" for n in range(12)))
+    first = council("forecast", "sales.csv", "--json").json["forecast"][0]
+    assert (first["at"], first["middle"]) == ("2012", 34)
+    assert (repo / "sales.forecast.svg").read_text().startswith("<svg")
