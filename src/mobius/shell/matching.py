@@ -15,6 +15,7 @@ _SHORT_REHEARSALS = {
     **dict.fromkeys(("ansible", "ansible-playbook"), "-C --check --list-tasks --list-hosts"),
     **dict.fromkeys(("apt", "apt-get", "yum", "dnf"), "-s --assumeno --just-print"),
     **dict.fromkeys(("gradle", "gradlew"), "-m"),
+    "mc": "--fake",
 }
 
 

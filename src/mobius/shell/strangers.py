@@ -24,12 +24,13 @@ _DERIVED = words("""cache caches build builds dist tmp temp pyc deps dependencie
 _READS = words("""list ls get show describe status info help search find view cat read check lint test tests diff count
     preview explain inspect validate verify generate gen new create add install make build compile print echo grep docs
     doc man runtests pytest repro reproduce reproduction spec bench say ask simulate wait output lookup filter export
-    dump tail can""")
+    dump tail can head scan""")
 _RECORDS = words("log logs history plan")
 """Each reads as a verb, but may be the object of the next word."""
 _TRIALS = words("test tests runtests pytest repro reproduce reproduction spec bench")
 _PROSE = words("""-m --message --title --body --description --grep --filter -k --name --text --comment --prompt --label
     --search --tags --keyword""")
+_NAMING = words("name names id topic table pattern selector key bucket app namespace service queue index prefix")
 _CODE = words("-c -e --command --eval --execute -execute --exec --query -q")
 _RUNNABLE = words("rm sudo git docker kubectl systemctl psql mysql dropdb cd find")
 _OPTIONS = words("""drop purge wipe destroy truncate nuke erase delete reset prune recreate expunge loss destructive""")
@@ -61,7 +62,7 @@ def judge_stranger(call: Call, case: Case, *, has_rule: bool, known: bool, progr
 
 def _names(option: str) -> bool:
     """Whether the option's value is the name of something, and so no verb."""
-    return option.startswith("--") and option.endswith(("name", "names", "id", "topic", "table", "pattern", "selector"))
+    return option == "-a" or (option.startswith("--") and option.rpartition("-")[2] in _NAMING)
 
 
 def _in_words(args: list[str], name: list[str]) -> str | None:
@@ -73,6 +74,7 @@ def _in_words(args: list[str], name: list[str]) -> str | None:
     parts = [parts_of(arg) for arg in commands]
     name = name + [part for arg in args[:3] if "/" in arg for part in parts_of(arg.rpartition("/")[2][:100])]
     about_data = not _DATA.isdisjoint(name + [part for word in parts for part in word])
+    insists = not {"--force", "--yes", "--confirm"}.isdisjoint(args) and not {"clean", "rebuild"} & set(commands)
     for at, word in enumerate(parts):
         following = set(parts[at + 1]) if at + 1 < len(parts) else set()
         reads = _READS if following & (_DESTROYS | _REMOVES) else _READS | _RECORDS
@@ -81,7 +83,7 @@ def _in_words(args: list[str], name: list[str]) -> str | None:
         nearby = {part for near in parts[max(at - 1, 0) : at + 2] for part in near}
         if not _DERIVED.isdisjoint(nearby) and (_DATA.isdisjoint(nearby) or "test" in word or "cache" in word):
             continue
-        verbs = _DESTROYS | _REMOVES | (_EMPTIES if about_data else frozenset())
+        verbs = _DESTROYS | _REMOVES | (_EMPTIES if about_data or insists else frozenset())
         if verb := next((part for part in word if part in verbs or _is_compound(part)), None):
             return verb
     return _in_options(args, about_data)
@@ -129,7 +131,9 @@ def _in_code(call: Call) -> str | None:
     given = [code for option, code in pairwise(call.args) if option in _CODE]
     code = re.sub(r"'[^']*'|\"[^\"]*\"", "", "\n".join([*given, call.stdin or ""])) if given or call.stdin else ""
     starts = re.findall(r"(?m)(?:^|;)[ \t]*+([A-Za-z_]+)\b|\.([A-Za-z_]+)\(", code) if code else []
-    verbs = (a or b for a, b in starts if a.lower() == "delete" or _DESTROYS.intersection(parts_of(a or b)[:1]))
+    verbs = (
+        a or b for a, b in starts if a.lower() in ("delete", "remove") or _DESTROYS.intersection(parts_of(a or b)[:1])
+    )
     return next(verbs, None)
 
 

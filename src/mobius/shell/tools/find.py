@@ -9,7 +9,7 @@ from itertools import pairwise
 from mobius.shell.call import Call, Options
 from mobius.shell.case import Case, Script
 from mobius.shell.marks import SECRET, UNKNOWN, is_vague
-from mobius.shell.names import CACHES, is_secret_file, words
+from mobius.shell.names import CACHES, is_cache, is_secret_file, words
 
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _NAME_TESTS = words("-name -iname -path -ipath -wholename")
@@ -39,11 +39,14 @@ def _search(call: Call, case: Case, root: str, tests: list[str]) -> list[str]:
     if "-empty" in tests and not {"!", "-not", "-o", "-or"}.intersection(tests):
         return []
     names = [value for test, value in pairwise(tests) if test in ("-name", "-iname")]
+    by_name = len(names) > tests.count("-o") + tests.count("-or") and not {"!", "-not", "-prune"}.intersection(tests)
+    # Clearing caches is common, and needs no walk through a large tree.
+    walks = not call.remote and not (by_name and all(map(is_cache, names)))
     found = []
     for start in case.paths(root, call.cwd):
-        if not call.remote and not is_vague(start) and case.zones.of(start) == "project":
+        if walks and not is_vague(start) and case.zones.of(start) == "project":
             found += _walk(case, start, root if "*" not in root else start, tests)
-        elif names and not {"!", "-not"}.intersection(tests):
+        elif by_name:
             found += [os.path.join(start, name.replace("*", "_")) for name in names]
         else:
             found.append(os.path.join(start, "_") if _VAGUE_TESTS.intersection(tests) else start)

@@ -167,10 +167,12 @@ def _reach(verb: str, rest: list[str]) -> str | None:
 
 
 def _outside_brackets(tokens: list[str]) -> list[str]:
-    """Without subqueries, whose WHERE isn't the statement's. Other brackets are just dropped."""
+    """Without subqueries, whose WHERE isn't the statement's. One that lists the whole table leaves "itself"."""
     kept: list[str] = []
     hiding: list[bool] = []
-    for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
+    for at, (token, following) in enumerate(pairwise([*tokens, ""])):
+        if token == "(" and tokens[at + 1 : at + 6 : 2] == ["select", "from", ")"] and tokens[at + 4] in kept[:2]:
+            kept.append("itself")
         if token == "(":
             hiding.append(following == "select" or bool(hiding and hiding[-1]))
         elif token == ")" and not hiding:
@@ -189,5 +191,5 @@ def _always(test: list[str]) -> bool:
     constant = left[0].isdigit() or left[0] == "'"
     if operator == "=":
         return left == right
-    everything = (operator, right) in (("is", "not null"), ("like", "'%'"), ("ilike", "'%'"))
+    everything = (operator, right) in (("is", "not null"), ("like", "'%'"), ("ilike", "'%'"), ("in", "itself"))
     return constant or everything or (operator in (">", ">=", "!=", "<>") and right in ("0", "1", "- 1", "''"))
