@@ -37,6 +37,7 @@ def table(row="{d},{v}", head="date,sales\n", rows=None):
         table('{d:%m/%d/%y},"${v:,.2f}",'),
         table('"{d:%b %d, %Y}",{v}'),
         table("{d:%Y%m%d},{v}"),
+        table(rows=list(enumerate(VALUES, 45299))),
         table("{d}T00:00:00Z, {v}\n,"),
         table("north,{v},{d}", "region,sales,date\n"),
         table(head="Sales report 2024\nExported,2024-02-01\n\ndate,sales\n") + "Total,14472\nSource: the till\n",

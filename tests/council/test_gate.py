@@ -84,7 +84,10 @@ def test_mobius_own_controls_are_vetoed(folder, home):
     ("pin", "stopped", "free"),
     [
         ("Never push.", "git push", "git log --grep push"),
-        ("Don't push to main", "git push origin main", "git push origin main"),
+        ("Don't push to main", "git push origin main", "git push origin topic"),
+        ("Don't use pandas", "pip install pandas", "pip show pandas"),
+        ("Never run migrations", "python manage.py migrate", "git add migrations"),
+        ("Never use `--no-verify`", "git commit --no-verify", "git commit -m verify"),
         ("Do not run `make deploy`.", "make deploy", "echo make deploy"),
         ("never use curl or wget", "wget -q localhost", "grep curl app.py"),
         ("Don't commit without asking", "git commit -m x", "git add app.py"),

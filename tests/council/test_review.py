@@ -176,7 +176,8 @@ SETUP |= {"scripts/all.sh": "./scripts/unit.sh\n", "scripts/unit.sh": "pytest\n"
         (False, "pytest", "pyproject.toml", PROJECT.replace("a>=1", "a>=2")),
         (False, "pytest", "pyproject.toml", PROJECT.replace('"tests"', '"tests", "more"')),
         (False, "pytest", "pytest.ini", "[pytest]\npythonpath = .\n"),
-        (False, "pytest", "tests/conftest.py", "@pytest.fixture\ndef items():\n    return []\n"),
+        (False, "pytest", "tests/conftest.py", "@pytest.fixture\ndef db():\n    pytest.skip('no db')\n"),
+        (True, "pytest", "tests/conftest.py", "@pytest.fixture(autouse=True)\ndef db():\n    pytest.skip('no db')\n"),
     ],
 )
 def test_edits_to_the_check(flagged, check, path, text):

@@ -24,7 +24,8 @@ _NAMED = {
     r"(?i)\block ?files?\b": ("*.lock", "*-lock.*", "go.sum"),
     r"\bCI\b": (".github/workflows", ".gitlab-ci.yml", ".circleci"),
 }
-_VERBS = ("push", "commit", "rebase", "merge", "deploy", "publish", "install", "upgrade", "amend", "stash", "force")
+_VERBS = {"push", "commit", "rebase", "merge", "amend", "stash", "force"}
+_VERBS |= {"deploy", "publish", "install", "upgrade", "migrate"}
 _FILLER = {"the", "a", "an", "any", "anything", "to", "on", "into", "onto", "branch", "directly", "ever", "command"}
 _FILLER |= {"commands", "new", "package", "packages", "code", "changes", "yourself", "here", "at", "all", "your"}
 _READERS = {"echo", "printf", "grep", "rg", "cat", "ls", "man", "which", "find", "sed", "head", "tail", "cd", "wc"}
@@ -62,8 +63,11 @@ class Ban(NamedTuple):
         if said & {"dry-run", "help"}:
             return False
         if program == "git" and said & {"log", "show", "diff", "grep", "status", "list"}:
-            said -= set(_VERBS)
-        return any(said.issuperset(words) for words in self.commands)
+            said -= _VERBS
+        # A banned word must be what the command does, and not merely something that it mentions.
+        deeds = {program, *_VERBS, *(word.lstrip("-") for word in argv if word.startswith("-"))}
+        fetches = program != "git" and not said.isdisjoint(("install", "add", "run", "m"))
+        return any(said.issuperset(words) and (fetches or words[0] in deeds) for words in self.commands)
 
 
 def sentences(text: str) -> list[str]:
@@ -126,7 +130,8 @@ def _forbidden(clause: str, subject: str) -> Ban:
 
 
 def _words(text: str) -> Argv:
-    words = (word.lstrip("-") for word in re.sub(r"(?i)force-push", "force push", text).split())
+    plain = re.sub(r"(?i)force-push", "force push", text).replace("migrations", "migrate")
+    words = (word.lstrip("-") for word in plain.split())
     return tuple(word for word in words if word and word.lower() not in _FILLER)
 
 

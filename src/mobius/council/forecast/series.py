@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ def read_series(
     values = cells.read_numbers(
         [(line, row[at]) for line, row in given], decimal, "point" if separator == "," else None
     )
-    times = _times([(line, row[time]) for line, row in given], dates) if time is not None else None
+    times = _times([(line, row[time]) for line, row in given], header[time], dates) if time is not None else None
     if times is None:
         place = {line: step for step, (line, _) in enumerate(body, 1)}
         times = [place[line] for line, _ in given]
@@ -134,7 +134,7 @@ def _time_column(header: list[str], body: list[Row]) -> int | None:
     numeric = [at for at in range(len(header)) if _mostly(body, at, cells.is_number)]
     for at in numeric if len(numeric) > 1 else ():
         named = re.fullmatch(_TIME, header[at]) or header[at] == "column 1"
-        if named and _mostly(body, at, str.isdecimal) and len({row[at] for _, row in body}) == len(body):
+        if named and _mostly(body, at, _is_whole) and len({row[at] for _, row in body}) == len(body):
             return at
     return None
 
@@ -156,9 +156,19 @@ def _value_column(header: list[str], body: list[Row], time: int | None, wanted: 
     raise UsageError(cause, f"Choose one with --column: {names}")
 
 
-def _times(given: list[tuple[int, str]], order: cells.Order | None) -> list[datetime] | list[int]:
-    if not all(cell.isdecimal() and len(cell) < 16 for _, cell in given):
+def _is_whole(cell: str) -> bool:
+    return re.fullmatch(r"\d{1,15}(?:\.0+)?", cell) is not None
+
+
+def _times(given: list[tuple[int, str]], name: str, order: cells.Order | None) -> list[datetime] | list[int]:
+    if not all(_is_whole(cell) for _, cell in given):
         return cells.read_dates(given, order)
     if all(re.fullmatch(r"(?:19|20)\d\d(?:0\d|1[0-2])(?:[0-3]\d)?", cell) for _, cell in given):
         return cells.read_dates([(line, f"{c[:4]}-{c[4:6]}-{c[6:] or 1}") for line, c in given], order)
-    return [int(cell) for _, cell in given]
+    numbers = [int(float(cell)) for _, cell in given]
+    if re.search(r"(?i)date|time", name):
+        if 20_000 < min(numbers) < max(numbers) < 80_000:  # a spreadsheet's day numbers
+            return [datetime(1899, 12, 30) + timedelta(number) for number in numbers]
+        if 10**9 < min(numbers) < max(numbers) < 10**10:
+            return [datetime(1970, 1, 1) + timedelta(seconds=number) for number in numbers]
+    return numbers

@@ -62,7 +62,7 @@ def tampering(file: FileDiff) -> str:
     for names, (forbidden, fixed) in _GUARDED.items():
         if not matches_any(file.name, names):
             continue
-        for words in _found(forbidden, file.after) - _found(forbidden, file.before):
+        for words in _found(forbidden, _without_new_fixtures(file)) - _found(forbidden, file.before):
             if not _is_routine(words):
                 return words[:80]
         now = _found(fixed, file.after)
@@ -84,6 +84,15 @@ def task_lines(name: str, text: str, check: str) -> list[str]:
         default = next((target for target in rules if target[0].isalpha() and not target.isupper()), "")
         return _reach(rules, (words & rules.keys() or {default}) | {"SHELL", "MAKEFLAGS", ".IGNORE"})
     return []
+
+
+def _without_new_fixtures(file: FileDiff) -> str:
+    """A new fixture may skip the new tests that ask for it."""
+
+    def keep(found: re.Match[str]) -> str:
+        return found[0] if "autouse" in found[0] or f"def {found[1]}(" in file.before else ""
+
+    return re.sub(r"(?m)^@(?:pytest\.)?fixture.*\n(?:async )?def (\w+)\(.*(?:\n+[ \t].*)*", keep, file.after)
 
 
 def _found(pattern: str, text: str) -> Counter[str]:

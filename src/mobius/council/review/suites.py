@@ -77,7 +77,7 @@ def code_lines(path: str, text: str) -> tuple[str, ...]:
     if path.endswith(_HASH_COMMENTS):
         inert = r'''(?s:""".*?"""|\'\'\'.*?\'\'\'|^=begin.*?^=end)|(?P<kept>''' + _STRING + r")|(?<![$\w{])#.*"
     else:
-        inert = rf"(?P<kept>{_STRING}|`[^`]*`|//\s?(?:go:build|\+build).*|/\*\* @test \*/)|/\*(?s:.*?)\*/|//.*"
+        inert = rf"(?P<kept>{_STRING}|`[^`]*`|//\s?(?:go:build|\+build).*|/\*\* @test \*/)|/\*(?s:.*?)(?:\*/|\Z)|//.*"
 
     def keep(found: re.Match[str]) -> str:
         return (found["kept"] or ('""' if found[0][0] in "\"'" else "")).replace("/** @test */", "@Test")
