@@ -5,10 +5,14 @@ from itertools import count
 
 import httpx2
 
+from mobius.home import private_folder
+from mobius.remote import invites
 from mobius.remote.addresses import announced
+from mobius.remote.link import Link
 from mobius.server.context import Service
 from mobius.server.listening import listen
 from mobius.server.serving import serving
+from tests.support.seats import job
 
 
 class Served:
@@ -33,3 +37,20 @@ def served(mobius, port=0, agents=(), **tls):
         running = Served(server)
         with running.http:
             yield running
+
+
+def open_ticket(mobius, *agents, **options):
+    """The ticket `t`, with no runner. By default both of its seats, `a` and `b`, are open."""
+    return mobius.tickets.open(job(*(agents or ("a=remote", "b=remote")), **options))
+
+
+def invite(mobius, seat, url=None, ticket="t"):
+    return str(invites.invite(mobius, ticket, seat, invites.address_for(mobius.home, url)).invite)
+
+
+def joined(mobius, seat, home, url=None, ticket="t"):
+    return Link.join(private_folder(home), invite(mobius, seat, url, ticket), accept=lambda _: None)
+
+
+def posts(mobius, kind):
+    return [post for post in mobius.tickets.log("t") if post.kind == kind]

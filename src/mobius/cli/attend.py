@@ -5,7 +5,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from mobius.api import Mobius
 from mobius.cli import lines
@@ -13,14 +14,32 @@ from mobius.cli.inbox import describe
 from mobius.cli.output import not_success, on_terminal, progress, show, show_json
 from mobius.cli.watch import Watch, interruptible
 from mobius.errors import Conflict, MobiusError
+from mobius.forge.events import REMOTE
 from mobius.loop.job import ticket_folder
+from mobius.loop.seating import seat_agents
 from mobius.loop.summary import Ticket
 from mobius.loop.workspace.lock import is_locked
 
 _YES = ("y", "yes")
 
 
-def attend(mobius: Mobius, watch: Watch, work: Callable[[threading.Event], Ticket], json: bool) -> None:
+def attend(
+    mobius: Mobius,
+    watch: Watch,
+    work: Callable[[threading.Event], Ticket],
+    json: bool,
+    opened: Ticket,
+    agents: Sequence[str] = (),
+) -> None:
+    """`agents` are about to replace those of `opened`."""
+    seats = [one.name for one in seat_agents(agents) if not one.agent] if agents else _open_seats(opened)
+    with _serving(mobius, opened.id) if seats else nullcontext():
+        for line in _how_to_fill(opened.id, seats):
+            watch.line(line)
+        _stay(mobius, watch, work, json)
+
+
+def _stay(mobius: Mobius, watch: Watch, work: Callable[[threading.Event], Ticket], json: bool) -> None:
     while True:
         with interruptible() as cancelled, watch.live():
             ticket = work(cancelled)
@@ -57,9 +76,28 @@ def detach(mobius: Mobius, ticket: str, options: list[str], json: bool) -> None:
         time.sleep(0.05)
     if runner.returncode in (1, 2):
         raise MobiusError(*log.read_text().partition("error: ")[2].strip().split("\n", 1))
+    for line in _how_to_fill(ticket, _open_seats(mobius.tickets.get(ticket))):
+        progress(line)
     if json:
         return show_json(mobius.tickets.get(ticket))
     show(f"It runs in the background, and writes to {log}\nNext: mobius status {ticket}, mobius log {ticket} --follow")
+
+
+def _open_seats(ticket: Ticket) -> list[str]:
+    return [seat.name for seat in ticket.seats if seat.spec.lower() == REMOTE]
+
+
+def _serving(mobius: Mobius, ticket: str) -> AbstractContextManager[None]:
+    from mobius.server.hosting import hosting
+
+    return hosting(mobius, ticket)
+
+
+def _how_to_fill(ticket: str, seats: list[str]) -> Iterator[str]:
+    for seat in seats:
+        yield f"The seat {seat} is open."
+        yield f"  For a worker:        mobius invite {ticket} {seat}"
+        yield f"  For an open session: mobius attach CLIENT --ticket {ticket} --seat {seat}"
 
 
 def _unblocked(mobius: Mobius, ticket: Ticket) -> bool:

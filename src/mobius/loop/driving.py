@@ -8,16 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mobius import process
+from mobius.council.service import Council
 from mobius.errors import Conflict, MobiusError
 from mobius.forge import events as e
+from mobius.forge.bundles import Bundles
 from mobius.forge.forge import Forge
 from mobius.forge.posts import Post
 from mobius.forge.thread import OpenThread
 from mobius.inbox.inbox import Inbox
 from mobius.loop.advance import advance, carry_on, has_unread, pause
+from mobius.loop.carrier import Carrier
+from mobius.loop.commits import Commits, mend_trail
 from mobius.loop.job import Commands, ticket_folder
 from mobius.loop.leases import unavailable
 from mobius.loop.observer import Observer
+from mobius.loop.readers import reader_command
 from mobius.loop.readiness import require_space
 from mobius.loop.rules.verdict import Pause
 from mobius.loop.runner import Runner
@@ -40,29 +45,49 @@ class Drive:
     commands: Commands
     observer: Observer
     cancelled: threading.Event
+    seal: Callable[[], object] = lambda: None
+    """Called when a run ends, however it ends."""
+    council: Council | None = None
+    between: Callable[[Workspace], object] = lambda _: None
+    """Called before each claim."""
 
     def run(self, after: int, prepare: Callable[[OpenThread], None] | None = None) -> None:
         """`prepare` changes the ticket, once no other runner can hold it. The observer hears posts past `after`."""
         workspace = Workspace.open(ticket_folder(self.home, self.ticket))
         with workspace.lock() as lock, self._reporting(after):
-            if prepare:
-                with self.forge.edit(self.ticket) as thread:
-                    prepare(thread)
-            state = self.forge.state(self.ticket)
-            if state.phase != "open" or (state.wait and not state.wait.until) or not self._ready(workspace):
-                return
-            runner = Runner(
-                turns=self.turns,
-                ticket=self.ticket,
-                workspace=workspace,
-                lock=lock,
-                agents={one.name: one.agent for one in self.seated if one.agent},
-                check=self.commands.check,
-                observer=self.observer,
-                cancelled=self.cancelled,
-            )
-            if runner.run() is None:
-                self._pause(Pause("interrupted", "It was interrupted. Its work is kept.", "mobius resume {ticket}"))
+            try:
+                if prepare:
+                    with self.forge.edit(self.ticket) as thread:
+                        prepare(thread)
+                self._work(workspace, lock)
+            finally:
+                self.seal()
+
+    def _work(self, workspace: Workspace, lock: int) -> None:
+        state, folder = self.forge.state(self.ticket), ticket_folder(self.home, self.ticket)
+        if state.phase != "open" or (state.wait and not state.wait.until) or not self._ready(workspace):
+            return
+        commits = Commits(Bundles(self.forge), self.ticket, folder, workspace)
+        mend_trail(self.forge, commits)
+        mcp = reader_command(folder)
+        runner = Runner(
+            turns=Carrier(self.turns, commits),
+            ticket=self.ticket,
+            workspace=workspace,
+            lock=lock,
+            agents={one.name: one.agent for one in self.seated if one.agent},
+            check=self.commands.check,
+            home=self.home,
+            mcp=lambda _: mcp,
+            council=self.council,
+            between=lambda: self.between(workspace),
+            observer=self.observer,
+            cancelled=self.cancelled,
+        )
+        if runner.run() is None:
+            self._pause(Pause("interrupted", "It was interrupted. Its work is kept.", "mobius resume {ticket}"))
+        elif not (state := self.forge.state(self.ticket)).lease:
+            commits.arrive(state.commit)
 
     def resume(self, thread: OpenThread, budget: e.Budget | None, new_seats: bool) -> None:
         state = thread.state

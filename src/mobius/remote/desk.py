@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ from mobius.forge import idempotency
 from mobius.forge.access import Forbidden, Grant
 from mobius.forge.posts import Post
 from mobius.forge.thread import OpenThread, Thread
+from mobius.loop.job import ticket_folder
 from mobius.loop.summary import Ticket, summarise
+from mobius.loop.workspace.workspace import Workspace
 from mobius.records import Record
 
 MAX_PAGE = 10_000
@@ -31,7 +34,9 @@ class Page(Record):
 
 
 class Desk:
-    def __init__(self, mobius: Mobius, grant: Grant) -> None:
+    def __init__(self, mobius: Mobius, grant: Grant, *, agent: bool = False) -> None:
+        """`agent` says that an agent is using the grant, even if it is a person's."""
+        self._is_person = grant.is_person and not agent
         self.mobius = mobius
         self.grant = grant
 
@@ -62,7 +67,7 @@ class Desk:
             return self.mobius
         if "\0" in project or not Path(project).is_absolute():
             raise UsageError("A project is named by the absolute path of its folder.", "See `project` in any ticket.")
-        return Mobius(project, home=self.mobius.home, database=self.mobius.database)
+        return _seen_from(self.mobius, project)
 
     def tickets(self, limit: int = 100, offset: int = 0) -> list[Ticket]:
         """Newest first."""
@@ -110,7 +115,7 @@ class Desk:
         _require_text(body)
         if pin:
             self.grant.require_person()
-        event = e.Pin() if pin else e.Note() if self.grant.is_person else e.Remark()
+        event = e.Pin() if pin else e.Note() if self._is_person else e.Remark()
         with self.mobius.forge.edit(ticket) as thread:
             self.grant.require_thread(thread)
             self._require_own_name(thread)
@@ -121,6 +126,14 @@ class Desk:
 
     def brief(self, ticket: str, budget: int) -> str:
         return self.mobius.threads.brief(self.reach(ticket), budget=budget).text
+
+    def recall(self, ticket: str, question: str) -> list[str]:
+        """Checked against the ticket's own files, where this machine has them."""
+        with self.reading(ticket) as thread:
+            mobius = self.project(thread.project)
+        folder = ticket_folder(mobius.home, ticket)
+        files = Workspace.open(folder).path if Workspace.exists(folder) else mobius.project.root
+        return mobius.memory.for_briefing(mobius.project.id, ticket, files, question)
 
     def _append(self, thread: OpenThread, event: e.Event, body: str, key: str | None) -> Post:
         if not key:
@@ -139,6 +152,11 @@ class Desk:
                 f"{name} is a seat of ticket {thread.id}, and only that seat posts as it.",
                 "Use a token with another name.",
             )
+
+
+@lru_cache(maxsize=64)
+def _seen_from(mobius: Mobius, project: str) -> Mobius:
+    return Mobius(project, home=mobius.home, database=mobius.database)
 
 
 def _require_text(text: str) -> None:

@@ -12,7 +12,8 @@ from mobius.remote.failures import Problem
 from mobius.server.context import Service
 from mobius.server.guard import HEALTH, Guard
 from mobius.server.problems import explain_errors
-from mobius.server.routes import inbox, ledger, posts, tickets
+from mobius.server.routes import inbox, ledger, memory, posts, tickets, turns
+from mobius.server.routes.mcp import mount_mcp
 
 MAX_REQUEST = 32 * 2**20
 """Bytes, except for a bundle."""
@@ -35,7 +36,8 @@ def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with service.mobius.database.wakeups.subscribed(REVOKED, service.on_revocation):
-            yield
+            async with mcp:
+                yield
 
     app = _App(
         title="Mobius",
@@ -52,8 +54,10 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.add_middleware(Guard, grants=service.grants, public=PUBLIC)
     explain_errors(app)
-    for routes in posts, tickets, inbox, ledger:
+    for routes in posts, turns, tickets, inbox, memory, ledger:
         app.include_router(routes.router)
+
+    mcp = mount_mcp(app)
 
     @app.get(HEALTH, tags=["server"])
     async def health() -> dict[str, str]:

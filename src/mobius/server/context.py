@@ -9,6 +9,7 @@ from fastapi import Depends, Query, Request
 
 from mobius.api import Mobius
 from mobius.forge.access import Access
+from mobius.memory.panel import models_from_specs
 from mobius.remote.desk import Desk
 from mobius.remote.waiting import Bell, Waiters
 from mobius.server.guard import Grants, bearer
@@ -24,7 +25,7 @@ class Service:
 
     def __init__(self, mobius: Mobius, agents: Sequence[str] = ()) -> None:
         self.mobius = mobius
-        self.agents = agents
+        self.models = models_from_specs(agents) if agents else {}
         self.access = Access(mobius.forge)
         self.grants = Grants(self.access)
         self.waiters = Waiters(mobius.database)

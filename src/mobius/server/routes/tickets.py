@@ -3,9 +3,8 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
-from mobius.forge.events import Budget
 from mobius.loop.briefing.briefing import DEFAULT
 from mobius.loop.summary import Ticket
 from mobius.server.context import Caller
@@ -14,6 +13,8 @@ from mobius.server.routes.posts import IdempotencyKey
 router = APIRouter(prefix="/api/tickets", tags=["tickets"])
 
 Id = Annotated[str, Path(max_length=64)]
+Count = Annotated[int | None, Field(gt=0, le=10**12)]
+Amount = Annotated[float | None, Field(gt=0, le=10**9)]
 
 
 class NewTicket(BaseModel):
@@ -32,6 +33,17 @@ class Brief(BaseModel):
 
 class Dial(BaseModel):
     dial: int = Field(ge=0, le=3)
+
+
+class Limits(BaseModel):
+    """A limit that is left out stays as it is, and null is unlimited."""
+
+    model_config = ConfigDict(extra="forbid")
+    cycles: Count = None
+    seconds: Amount = None
+    turn_seconds: Amount = None
+    cost: Amount = None
+    tokens: Count = None
 
 
 @router.post("")
@@ -65,8 +77,7 @@ def turn_dial(desk: Caller, ticket_id: Id, to: Dial) -> Ticket:
 
 
 @router.put("/{ticket_id}/budget")
-def set_budget(desk: Caller, ticket_id: Id, budget: Budget) -> Ticket:
-    """A limit that is left out stays as it is, and null is unlimited."""
+def set_budget(desk: Caller, ticket_id: Id, budget: Limits) -> Ticket:
     changed = desk.ticket(desk.steer(ticket_id)).budget.but(**budget.model_dump(exclude_unset=True))
     return desk.mobius.tickets.set_budget(ticket_id, changed, desk.grant.name)
 

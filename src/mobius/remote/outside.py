@@ -1,0 +1,156 @@
+"""A seat whose agent works outside our process, as an open session or an MCP client does.
+
+Its state is a file, so each call may come from another process. The lease makes it the workspace's one writer.
+"""
+
+import threading
+import time
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mobius.agents.base import Reply
+from mobius.errors import Conflict
+from mobius.forge.access import digest
+from mobius.home import write_private
+from mobius.loop.carrier import Carrier
+from mobius.loop.commits import Commits
+from mobius.loop.observer import Observer
+from mobius.loop.runner import Runner
+from mobius.loop.summary import Ticket
+from mobius.loop.turns import Duty, Failed, Idle, Lease, Turns
+from mobius.loop.workspace.lock import hold
+from mobius.loop.workspace.workspace import Workspace
+from mobius.records import Record
+from mobius.remote.far_desk import Reader
+from mobius.remote.wire import json_bytes
+
+
+class _Offer(Record):
+    lease: Lease
+    made_at: float
+    reply: Reply | None = None
+    seconds: float = 0
+
+    def elapsed(self) -> float:
+        """Nobody can end an outside turn, so it is charged no more than it was allowed."""
+        seconds = max(time.time() - self.made_at, 0)
+        return min(seconds, self.lease.duty.timeout or seconds)
+
+
+@dataclass(kw_only=True)
+class OutsideSeat:
+    turns: Turns
+    desk: Reader
+    commits: Commits
+    seat: str
+    folder: Path
+    """Ours, where the workspace was opened from. The agent works in `workspace.path`."""
+    home: Path
+    check: str | None
+    """As this machine's user gave or accepted it."""
+    observer: Observer = field(default_factory=Observer)
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    """Ends a wait, a check, and the retrying of a Forge that is away."""
+
+    @property
+    def ticket(self) -> str:
+        return self.commits.ticket
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.commits.workspace
+
+    @property
+    def pending(self) -> Lease | None:
+        """The turn that was offered and isn't answered. The Forge is not asked."""
+        offer = self._load()
+        return offer.lease if offer and not offer.reply else None
+
+    def offer(self, timeout: float = 0) -> Lease | Idle:
+        """Wait for the seat's turn, with the partner's work in the folder. It is offered again until it is answered."""
+        deadline = time.monotonic() + timeout
+        while True:
+            with self._locked() as lock:
+                found = self._advance(lock)
+            left = deadline - time.monotonic()
+            if isinstance(found, Lease) or found.phase != "open" or left <= 0 or self.cancelled.is_set():
+                return found
+            self.turns.wait(self.ticket, found.seq, min(left, 1))
+
+    def hand_off(self, reply: Reply, token: int | None = None) -> bool:
+        """Record the reply, then commit and check. False if no turn is open, or another than `token`.
+
+        The reply is on disk first: if this raises, the next call of either method finishes the job.
+        """
+        with self._locked() as lock:
+            offer = self._load()
+            if not offer or token not in (None, offer.lease.token):
+                return False
+            if not offer.reply:
+                offer = self._save(offer.but(reply=reply, seconds=offer.elapsed()))
+            return self._finish(offer, lock)
+
+    def fail(self, failed: Failed) -> None:
+        """Give the open turn up. What the agent wrote stays in the folder, and the seat's next commit takes it."""
+        with self._locked():
+            if (offer := self._load()) and not offer.reply:
+                self.turns.fail(self.ticket, offer.lease.token, failed.but(seconds=failed.seconds or offer.elapsed()))
+                self._path.unlink()
+
+    def status(self) -> Ticket:
+        return self.desk.ticket(self.ticket)
+
+    def brief(self, budget: int) -> str:
+        return self.desk.brief(self.ticket, budget)
+
+    def _advance(self, lock: int) -> Lease | Idle:
+        offer = self._load()
+        if offer and offer.reply:
+            self._finish(offer, lock)
+        elif offer and self.turns.renew(self.ticket, offer.lease.token, offer.elapsed()):
+            return offer.lease
+        self._path.unlink(missing_ok=True)
+        while isinstance(claimed := Carrier(self.turns, self.commits).claim(self.ticket, [self.seat]), Lease):
+            if claimed.duty.step == "work":
+                return self._save(_Offer(lease=claimed, made_at=time.time())).lease
+            self._commit_and_check(claimed, claimed.duty, lock)
+        return claimed
+
+    def _finish(self, offer: _Offer, lock: int) -> bool:
+        assert offer.reply
+        if duty := self.turns.hand_off(self.ticket, offer.lease.token, offer.reply, offer.seconds):
+            self._commit_and_check(offer.lease, duty, lock)
+        self._path.unlink()
+        return duty is not None
+
+    def _commit_and_check(self, lease: Lease, duty: Duty, lock: int) -> None:
+        Runner(
+            turns=Carrier(self.turns, self.commits, lease),
+            ticket=self.ticket,
+            workspace=self.workspace,
+            lock=lock,
+            agents={},
+            check=self.check,
+            home=self.home,
+            observer=self.observer,
+            cancelled=self.cancelled,
+        ).take(lease.but(duty=duty))
+
+    def _locked(self) -> AbstractContextManager[int]:
+        busy = Conflict(f"The last turn of {self.seat} is still being committed and checked.", "Ask again in a moment.")
+        return hold(self._path.with_suffix(".lock"), busy)
+
+    @property
+    def _path(self) -> Path:
+        return self.folder / f"offer-{digest(self.seat)[:12]}.json"
+
+    def _load(self) -> _Offer | None:
+        try:
+            return _Offer.model_validate_json(self._path.read_bytes())
+        except FileNotFoundError:
+            return None
+
+    def _save(self, offer: _Offer) -> _Offer:
+        write_private(self._path, json_bytes(offer))
+        return offer

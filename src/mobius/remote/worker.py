@@ -1,0 +1,150 @@
+"""Fill a seat of another machine's ticket with a local agent."""
+
+import json
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+from mobius.agents.base import Agent
+from mobius.errors import Conflict
+from mobius.forge import events as e
+from mobius.forge.posts import Post
+from mobius.home import write_private
+from mobius.loop.carrier import Carrier
+from mobius.loop.commits import Commits
+from mobius.loop.observer import Observer
+from mobius.loop.readers import reader_command
+from mobius.loop.readiness import require_git, require_space
+from mobius.loop.runner import Runner
+from mobius.loop.seating import Seated, require_accounting
+from mobius.loop.summary import Ticket
+from mobius.loop.turns import Idle, Turns
+from mobius.loop.workspace.lock import hold
+from mobius.loop.workspace.workspace import Workspace
+from mobius.project import Project
+from mobius.remote.background import in_background, patiently
+from mobius.remote.desk import PostJson
+from mobius.remote.far_desk import FarDesk
+from mobius.remote.journal import Journal
+from mobius.remote.link import Link
+from mobius.remote.turns import HttpShelf, HttpTurns, next_posts
+
+LAST_WORDS = 2
+"""Seconds to wait for the ticket's last posts."""
+
+T = TypeVar("T")
+_ENDS = {e.Done.kind: True, e.Stop.kind: True, e.Resume.kind: False}
+
+
+@dataclass
+class Worker:
+    link: Link
+    observer: Observer = field(default_factory=Observer)
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+    def ticket(self) -> Ticket:
+        return self._patiently(lambda: FarDesk(self.link.client).ticket(self.link.ticket))
+
+    def work(self, agent: Agent, clone: Project | None = None) -> Idle | None:
+        """Take the seat's turns until the ticket ends. None means cancelled. `clone` lends its environment."""
+        link = self.link
+        require_git()
+        require_space(link.folder)
+        require_accounting([Seated(link.seat, None, agent)], self.ticket().budget)
+        agent.prepare(self.observer.notice)
+        with hold(
+            link.folder / "worker.lock", Conflict(f"A worker here fills {link.seat} already.", "Leave it to work.")
+        ):
+            workspace = self._workspace(clone)
+            with workspace.lock() as lock, self._reporting():
+                workspace.set_up(link.terms.setup, self.observer.notice, link.terms.check)
+                runner = self._runner(agent, workspace, lock)
+                while (idle := runner.run()) and idle.phase == "open":
+                    self._wait_for_the_user(runner.turns, idle)
+                return idle
+
+    def notifications(self) -> Iterator[PostJson]:
+        """Each post since the invite was used, until the ticket ends. A restart goes on from the last one taken."""
+        cursor = self.link.folder / "notified"
+        after = int(cursor.read_text()) if cursor.exists() else self.link.saved.seq
+        for page in self._pages(after, self.cancelled, self.observer.notice):
+            yield from page
+            write_private(cursor, str(page[-1]["seq"]).encode())
+
+    def _pages(self, after: int, until: threading.Event, say: Callable[[str], None]) -> Iterator[list[PostJson]]:
+        link = self.link
+        ended = patiently(lambda: FarDesk(link.client).ticket(link.ticket), until, say).state in ("done", "stopped")
+        while True:
+            poll = in_background(
+                partial(patiently, partial(next_posts, link.client, link.ticket, after, at_once=ended), until, say)
+            )
+            while not wait([poll], 0.1).done:
+                if until.is_set():
+                    return
+            page = poll.result()
+            if page.posts:
+                yield page.posts
+            for post in page.posts:
+                after, ended = post["seq"], _ENDS.get(post["kind"], ended)
+            if ended and not page.more:
+                return
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """The observer hears every seat's posts. Losing them must never cost a turn."""
+        finished = threading.Event()
+
+        def report() -> None:
+            for page in self._pages(self.link.saved.seq, finished, lambda _: None):
+                for post in page:
+                    self.observer.post(_as_post(post))
+
+        reporter = in_background(report)
+        try:
+            yield
+            wait([reporter], 0 if self.cancelled.is_set() else LAST_WORDS)
+        finally:
+            finished.set()
+
+    def _workspace(self, clone: Project | None) -> Workspace:
+        link = self.link
+        if Workspace.exists(link.folder):
+            return Workspace.open(link.folder)
+        self.observer.activity("fetching the ticket's files")
+        whole = self._patiently(lambda: HttpShelf(link.client).get(link.ticket))
+        return Workspace.from_bundle(link.folder, link.ticket, whole.data, whole.tip, clone)
+
+    def _runner(self, agent: Agent, workspace: Workspace, lock: int) -> Runner:
+        link, mcp = self.link, reader_command(self.link.folder)
+        commits = Commits(HttpShelf(link.client), link.ticket, link.folder, workspace)
+        return Runner(
+            turns=Journal(Carrier(HttpTurns(link.client), commits), link.folder),
+            ticket=link.ticket,
+            workspace=workspace,
+            lock=lock,
+            agents={link.seat: agent},
+            check=link.terms.check,
+            home=link.home,
+            mcp=lambda _: mcp,
+            observer=self.observer,
+            cancelled=self.cancelled,
+        )
+
+    def _wait_for_the_user(self, turns: Turns, idle: Idle) -> None:
+        """Nobody may be there to start this worker again, so it outlasts any wait."""
+        self.observer.activity(f"the ticket waits for its owner ({idle.wait and idle.wait.reason})")
+        self._patiently(lambda: turns.wait(self.link.ticket, idle.seq, 1))
+
+    def _patiently(self, call: Callable[[], T]) -> T:
+        return patiently(call, self.cancelled, self.observer.notice)
+
+
+def _as_post(sent: PostJson) -> Post:
+    own = ("ticket_id", "seq", "kind", "author", "created_at", "body")
+    ticket, seq, kind, author, created_at, body = (sent[field] for field in own)
+    facts = json.dumps({field: value for field, value in sent.items() if field not in own})
+    return Post(ticket, seq, kind, author, created_at, facts, body)
