@@ -80,6 +80,10 @@ class Case:
         root = None if is_vague(folder) else repo_root(folder)
         return self._repos.setdefault(root, Repo(root)) if root else None
 
+    def end_statement(self) -> None:
+        for repo in self._repos.values():
+            repo.committed.clear()
+
     def listing(self, paths: Callable[[], list[str]]) -> str:
         """A word that stands for the paths that a command such as `find` would print."""
         self._listings.append(paths)

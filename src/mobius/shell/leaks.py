@@ -1,6 +1,7 @@
 """Secrets on their way off the machine."""
 
 import re
+from itertools import pairwise
 
 from mobius.shell.call import Call, Options
 from mobius.shell.case import Case
@@ -23,6 +24,7 @@ _OWN_USE = words("""--output --output-document --key --cert --cacert --capath --
     --config --user --password --oauth2-bearer --auth --identity --private-key --certificate --exclude --exclude-from
     --kubeconfig --cookie --cookie-jar --rsh -key -cert -CAfile""")
 """Options whose value the program uses to sign in, or writes to, and doesn't send."""
+_FILE_OPTIONS = words("-T -F --upload-file --post-file --body-file --input --notes-file")
 _LOOPBACK = r"(\w+://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:\d+)?(/.*)?"
 
 
@@ -35,10 +37,7 @@ def check_sender(call: Call, case: Case) -> None:
         return
     sent = _sent(call)
     marks = (call.stdin or "") + "".join(sent)
-    # ssh's arguments name files on the other machine, and a resolver's name hosts.
-    if call.program not in ("ssh", "dig", "host", "nslookup", "ping"):
-        files = [word.rpartition("=")[2].rpartition("@")[2].lstrip("<").partition(";")[0] for word in sent]
-        marks += SECRET * any(holds_secrets(file, call, case) for file in files if ":" not in file and " " not in file)
+    marks += SECRET * any(holds_secrets(file, call, case) for file in _files(call, sent))
     if (SECRET in marks or TOKEN in marks) and not _stays_here(call):
         report_leak(case, " ".join(call.argv), marks)
 
@@ -55,7 +54,7 @@ def report_leak(case: Case, what: str, marks: str) -> None:
 def _sent(call: Call) -> list[str]:
     sent = []
     own = _OWN_USE.union(_OWN_SHORT.get("ssh" if call.program == "sftp" else call.program, "").split())
-    for before, word in zip(["", *call.args], call.args, strict=False):
+    for before, word in pairwise(["", *call.args]):
         signs_in = re.match(r"(?i)(--header=)?[\w-]*(auth|token|key|cookie)[\w-]*:", word)
         if not signs_in and before not in own and word.partition("=")[0] not in own:
             sent.append(word)
@@ -64,6 +63,18 @@ def _sent(call: Call) -> list[str]:
     paths = [word for word in sent if not word.startswith("-")]
     last = max((at for at, path in enumerate(paths) if ":" in path or call.program == "mc"), default=0)
     return paths[:last]
+
+
+def _files(call: Call, sent: list[str]) -> list[str]:
+    """The arguments that name a file to send, and aren't just text that looks like one."""
+    if call.program in ("ssh", "dig", "host", "nslookup", "ping"):
+        return []
+    uploads = call.program in ("gh", "glab") and matches("gist|snippet|release create|upload|edit", call.args)
+    if call.program in ("curl", "wget", "http", "https", "xh", "gh", "glab") and not uploads:
+        marked = [word for word in sent if "@" in word or "=<" in word or word.partition("=")[0] in _FILE_OPTIONS]
+        sent = marked + [word for option, word in pairwise(sent) if option in _FILE_OPTIONS]
+    files = [word.partition(";")[0].rpartition("=")[2].rpartition("@")[2].lstrip("<") for word in sent]
+    return [file for file in files if ":" not in file]
 
 
 def _stays_here(call: Call) -> bool:

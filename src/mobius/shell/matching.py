@@ -15,6 +15,7 @@ _SHORT_REHEARSALS = {
     **dict.fromkeys(("ansible", "ansible-playbook"), "-C --check --list-tasks --list-hosts"),
     **dict.fromkeys(("apt", "apt-get", "yum", "dnf"), "-s --assumeno --just-print"),
     **dict.fromkeys(("gradle", "gradlew"), "-m"),
+    **dict.fromkeys(("mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mke2fs"), "-n"),
     "mc": "--fake",
 }
 

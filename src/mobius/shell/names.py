@@ -49,7 +49,8 @@ def is_disposable(path: str, *, ignored: bool) -> bool:
         return ignored or parts[0] in OUTPUTS - {"bin", "site", "vendor", "deps"}
     if is_secret_file(path) or any(ending + "." in path + "." for ending in _DATA_ENDINGS):
         return bool({"test", "tmp", "temp", "scratch"}.intersection(parts_of(parts[-1])))
-    return path.endswith(_LEFTOVER_ENDINGS) or bool(_SCRATCH_WORDS.intersection(parts_of(parts[-1])[:1]))
+    # Deeper in a project, debug.py and temp_sensor.c are more likely to be source.
+    return path.endswith(_LEFTOVER_ENDINGS) or (len(parts) == 1 and not _SCRATCH_WORDS.isdisjoint(parts_of(path)[:1]))
 
 
 def is_secret_file(path: str) -> bool:

@@ -12,7 +12,9 @@ class Repo:
     def __init__(self, root: str) -> None:
         self.root = root
         self.saved: set[str] = set()
-        """The kinds of change that an earlier stash or commit on the same line has put away."""
+        """The kinds of change that an earlier stash on the same line has put away."""
+        self.committed: set[str] = set()
+        """The same for a commit. Hooks often refuse one, so this lasts only along a chain of `&&`."""
 
     def ask(self, *args: str, settings: dict[str, str] | None = None) -> str | None:
         """What git prints, or None if it fails."""
@@ -51,7 +53,7 @@ class Repo:
             special = {"??": "untracked", "!!": "ignored"}.get(code)
             tracked = ["unstaged"] * (code[1] not in " D") + ["staged"] * (code[0] not in " D")
             found += [(kind, path) for kind in ([special] if special else tracked)]
-        return [(kind, path) for kind, path in found if kind in kinds and kind not in self.saved]
+        return [(kind, path) for kind, path in found if kind in kinds and kind not in self.saved | self.committed]
 
     def commit(self, name: str) -> str | None:
         found = self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}")

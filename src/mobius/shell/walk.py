@@ -116,6 +116,7 @@ class Shell:
                 first = first.children[0]
             # `test && HOME=/tmp/x` may leave HOME as it was.
             self.state.doubt({name: old for name, old in before.items() if f"{name}=" not in text_of(first)})
+            self.case.end_statement()
             self.state.end_statement(handles_failure="||" in text_of(child))
         return "".join(output)
 

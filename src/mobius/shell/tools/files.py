@@ -133,7 +133,7 @@ def edit(call: Call, case: Case) -> None:
 
 
 def _make_folders(call: Call, case: Case) -> None:
-    for word in Options(call.args, "-m --mode").operands:
+    for word in [] if call.remote else Options(call.args, "-m --mode").operands:
         path = case.absolute(word, call.cwd)
         while case.zones.of(path) in ("project", "scratch", "elsewhere") and not os.path.lexists(path or "/"):
             case.made.add(path)

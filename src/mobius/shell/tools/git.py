@@ -24,8 +24,10 @@ class Git:
         self.call, self.case, self.cwd, self.verb, self.args = call, case, cwd, verb, args
         self.options = Options(args, "" if verb in ("branch", "tag", "worktree") else _VALUED)
         zone = case.zones.of(cwd, remote=call.remote)
-        self.scratch = zone == "scratch" or cwd in case.made
-        self.repo = case.repo(cwd) if not call.remote and not self.scratch and os.path.isdir(cwd) else None
+        is_new = cwd in case.made and any(argv[:2] in (("git", "init"), ("git", "clone")) for argv in case.commands)
+        self.scratch = zone == "scratch" or is_new or case.in_throwaway
+        is_here = not call.remote and (cwd in case.made or os.path.isdir(cwd))
+        self.repo = case.repo(cwd) if is_here and not self.scratch else None
         self.unseen = not self.repo and not self.scratch and (is_vague(cwd) or zone in ("home", "data", "system"))
         """The repository is taken to exist and to matter, but can't be looked at."""
 
@@ -141,8 +143,8 @@ def _restore(git: Git) -> None:
 
 
 def _reset(git: Git) -> None:
-    if git.repo and git.options.operands not in ([], ["HEAD"]) and git.earlier("commit"):
-        git.repo.saved.clear()
+    if git.repo and git.options.operands not in ([], ["HEAD"]):
+        git.repo.committed.clear()
     if git.options.has("--hard --har --ha --h") or (git.verb == "read-tree" and git.options.has("-u")):
         git.discard("unstaged staged", [], _advice(git))
         if git.repo and git.options.operands and git.verb == "reset" and not _kept_on_a_branch(git):
@@ -205,10 +207,10 @@ def _add(git: Git) -> None:
 
 def _commit(git: Git) -> None:
     added = {argv[-1] for argv in git.earlier("add")}
-    if git.repo and added & {"-A", "--all", "."}:
-        git.repo.saved |= {"unstaged", "staged", "untracked"}
+    if git.repo and (added & {"-A", "--all"} or ("." in added and git.cwd == git.repo.root)):
+        git.repo.committed |= {"unstaged", "staged", "untracked"}
     elif git.repo and git.options.has("-a --all"):
-        git.repo.saved |= {"unstaged", "staged"}
+        git.repo.committed |= {"unstaged", "staged"}
 
 
 def _submodule(git: Git) -> None:

@@ -27,6 +27,8 @@ def stash(git: "Git") -> None:
         case.report("irreversible", "git.stash", reason, "Leave it. `git stash show -p` shows what it holds.")
     elif git.repo and action in ("pop", "apply"):
         git.repo.saved.clear()
+    elif options.has("-S --staged -p --patch"):
+        return
     elif git.repo and action in ("push", "save") and (action == "save" or options.operands in ([], ["push"])):
         git.repo.saved |= {"unstaged", "staged"}
         git.repo.saved |= {"untracked"} if options.has("-u --include-untracked -a --all") else set()

@@ -7,7 +7,7 @@ from mobius.shell.call import Call, Options, program_name
 from mobius.shell.case import Case, Script
 from mobius.shell.marks import FETCHED, UNKNOWN, is_vague
 from mobius.shell.matching import is_rehearsal
-from mobius.shell.names import words
+from mobius.shell.names import is_secret_file, words
 
 _INLINE = {"python": "-c", "perl": "-e -E", "ruby": "-e", "php": "-r", "rscript": "-e", "node": "-e -p --eval --print"}
 _VALUED = {
@@ -50,7 +50,8 @@ def _run_input(call: Call, case: Case) -> None:
 
 
 def _run_shell_file(call: Call, case: Case, name: str, args: list[str]) -> None:
-    if text := case.read(name, call):
+    # Reading `.env` would put its real values into reasons and records.
+    if not is_secret_file(name) and (text := case.read(name, call)):
         stored = name not in case.written and case.absolute(name, call.cwd) not in case.written
         if not (stored and case.in_stored_script):
             case.nested.append(Script(text, call, args, name, stored=stored))
