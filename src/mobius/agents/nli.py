@@ -24,7 +24,8 @@ class Ballot(Question):
     """A sentinel's prompt, with its parts set apart for a model that reads no prompts."""
 
     premise: str
-    hypothesis: str
+    hypotheses: tuple[str, ...]
+    """Ways of stating the claim. Each must be entailed."""
 
 
 class Nli:
@@ -41,7 +42,10 @@ class Nli:
     def answer(self, question: Question) -> Answer:
         if not isinstance(question, Ballot):
             raise AgentFailed("unavailable", "`nli` only votes on answers.", "Add an agent that can answer.")
-        score = self.entailment(question.premise, question.hypothesis)
+        score = 1.0
+        for hypothesis in question.hypotheses:
+            if score >= THRESHOLD:
+                score = min(score, self.entailment(question.premise, hypothesis))
         approves = score >= THRESHOLD
         data = {
             "vote": "approve" if approves else "reject",

@@ -10,6 +10,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from mobius.errors import MobiusError
+from mobius.evidence.markup import page_text
 from mobius.text import one_line, storable
 
 Format = Literal["prose", "code", "html", "pdf"]
@@ -63,7 +64,7 @@ def parse(name: str, data: bytes, format: Format | None = None) -> Document:
         pages = [storable(page).strip() + "\n" for page in _pdf_pages(name, data)]
         text, starts = "".join(pages), tuple(accumulate(map(len, pages[:-1]), initial=0))
     else:
-        text, starts = _html_text(data) if format == "html" else _plain_text(name, data), ()
+        text, starts = page_text(data) if format == "html" else _plain_text(name, data), ()
     if not text.strip():
         raise Unreadable(f"{name} holds no text.", "If it is a scan or a page built by scripts, give a copy as text.")
     return Document(name, digest(data), format, text, starts)
@@ -73,13 +74,6 @@ def _plain_text(name: str, data: bytes) -> str:
     if b"\0" in data:
         raise Unreadable(f"{name} is binary or UTF-16, not UTF-8 text.", "Save it as UTF-8 text, HTML or PDF.")
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
-
-
-def _html_text(data: bytes) -> str:
-    import trafilatura
-
-    text = trafilatura.extract(data, favor_recall=True, include_comments=False, fast=True) or ""
-    return storable(text).replace("\n", "\n\n")  # it writes a block to a line
 
 
 def _pdf_pages(name: str, data: bytes) -> list[str]:

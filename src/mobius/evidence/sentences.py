@@ -13,7 +13,7 @@ _ABBREVIATIONS = "Mr Mrs Ms Dr Prof St Mt Jr Sr No Nos Fig Inc Ltd Co vs cf appr
 _NOT_ABBREVIATED = "".join(rf"(?<!\b{re.escape(word)})" for word in _ABBREVIATIONS) + r"(?<!\b[A-Z])"
 _BLOCK_START = r"[-*+•] |\d{1,3}[.)] |#{1,6} |\||```|~~~|[-=]{3}|[\w.\"-]{1,40}(?:: | ?= ?)\S"
 _BREAK = re.compile(
-    rf"(?:(?=\.){_NOT_ABBREVIATED}\.|[!?])[\"'”’)\]*_`]*(?:\[\d+\])*\s++(?![a-z])"
+    rf"(?:(?=\.){_NOT_ABBREVIATED}\.|[!?…])[\"'”’)\]*_`]*(?:\[\d+\])*\s++(?![a-z])"
     rf"|[.!?][ \t]*\n(?<![A-Z]\.\n)\s*|[。！？]\s*|\n[ \t]*\n\s*|\n[ \t]*(?={_BLOCK_START})"
     r"|^[ \t]*(?:#{1,6} |\||```|~~~|[-=]{3})[^\n]*",
     re.MULTILINE,

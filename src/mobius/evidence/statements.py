@@ -9,6 +9,11 @@ _DO = re.compile(r"(?i)\b(?:did|does|do)\b")
 _LINKS = {"when": "in", "where": "in", "why": "because of", "how": "by"}
 
 
+def statements(question: str, answer: str) -> tuple[str, ...]:
+    """A model is misled by each form in its own way, and seldom by both."""
+    return tuple(dict.fromkeys((statement(question, answer), f"{question} {answer}".strip())))
+
+
 def statement(question: str, answer: str) -> str:
     """The answer takes the place of the question word. The grammar is rough, which such models forgive."""
     if not question:

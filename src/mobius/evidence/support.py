@@ -205,11 +205,12 @@ def _relevance(claim: Claim) -> Iterator[Doubt]:
 
 
 def _beside_the_question(passage: str, answer: frozenset[str], asked: frozenset[str]) -> bool:
-    """Whether a sentence that holds the answer has about as much of the question in it as any other."""
+    """Whether a sentence that holds the answer has about as much of the question as any, or another part of it."""
     parts = sentences.split(passage)
-    best = max(len(terms(part) & asked) for part in parts)
+    best = max((terms(part) & asked for part in parts), key=len)
     for before, part in pairwise(["", *parts]):
-        about = terms(f"{before} {part}" if _REFERS_BACK.match(part) else part)
-        if len(terms(part) & answer) * 2 >= len(answer) and len(about & asked) >= MIN_NEARNESS * best:
+        about = terms(f"{before} {part}" if _REFERS_BACK.match(part) else part) & asked
+        near = len(about) >= MIN_NEARNESS * len(best) or len(about - best) >= 2
+        if near and len(terms(part) & answer) * 2 >= len(answer):
             return True
     return not any(len(terms(part) & answer) * 2 >= len(answer) for part in parts)  # it draws on several

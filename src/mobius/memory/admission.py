@@ -11,6 +11,7 @@ from mobius.text import plural
 
 REVIEW, ADMIT, CORE = 0.85, 0.93, 0.97
 WEAK_FACTOR = 0.8
+DOUBTED = 0.6
 
 WEIGHTS = {
     "source_validity": 0.2,
@@ -44,9 +45,9 @@ def validity(url: str) -> float:
 
 
 def coherence(votes: Collection[Vote], doubts: Sequence[Doubt]) -> float:
-    """One doubt leaves the answer to a person. Two, or a wrong number, reject it."""
+    """One doubt leaves the answer to a person. Two reject it."""
     approvals = sum(vote.vote == "approve" for vote in votes) / len(votes)
-    return round(approvals * math.prod(0.4 if doubt.kind == "number" else 0.6 for doubt in doubts), 6)
+    return round(approvals * DOUBTED ** len(doubts), 6)
 
 
 def bias_divergence(votes: Collection[Vote]) -> float:

@@ -11,7 +11,7 @@ from mobius.evidence.support import terms
 from mobius.memory.forms import MAX_CITATIONS, Quoted
 from mobius.memory.records import Cited, Shown
 from mobius.secrets import redact
-from mobius.text import one_line
+from mobius.text import one_line, same_words
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,9 @@ class Checked:
         return (*found, *self.unconfirmed)
 
     def bearing_on(self, text: str) -> int:
-        """How many passages share a word with it. One that is only there to make up the number doesn't count."""
+        """How many passages share a word with it. A copy, or one that only makes up the number, doesn't count."""
         wanted = terms(text)
-        return sum(bool(terms(passage.text) & wanted) for passage in self.passages)
+        return len({same_words(passage.text) for passage in self.passages if terms(passage.text) & wanted})
 
     def stored(self, sources: Sources) -> tuple[Cited, ...]:
         return tuple(_counted(passage, sources) for passage in self.passages)

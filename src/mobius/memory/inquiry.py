@@ -7,9 +7,11 @@ from mobius.evidence.sources import Sources
 from mobius.memory import consensus, recall
 from mobius.memory.consensus import Candidate
 from mobius.memory.deliberation import deliberate
+from mobius.memory.freshness import why_stale
+from mobius.memory.intake import key
 from mobius.memory.likeness import may_be_reworded
 from mobius.memory.panel import Panel
-from mobius.memory.records import Entry, Query, Result, Said
+from mobius.memory.records import Draft, Entry, Query, Result, Said
 from mobius.memory.sentinels import vote_on_rewording
 from mobius.memory.shelf import Shelf
 from mobius.memory.storing import Store
@@ -66,7 +68,7 @@ class Inquiry:
         outdated = (*replacing, *(entry.echo_id for entry, _ in known.stale))
         draft = weighed.draft(self.sources).but(supersedes=outdated)
         with self.store.editing(self.project, self.ticket) as shelf:
-            if result.status == "verified" and (late := self._changed_meanwhile(shelf, weighed)):
+            if result.status == "verified" and (late := self._stored_meanwhile(shelf, draft, known)):
                 draft, result = (
                     draft.but(review_reasons=tuple(late)),
                     result.but(status="review", reason=" ".join(late)),
@@ -79,6 +81,12 @@ class Inquiry:
         with self.store.database.read() as tx:
             return recall.held(Shelf(tx, self.project, self.ticket), query, self.sources.root)
 
-    def _changed_meanwhile(self, shelf: Shelf, weighed: consensus.Weighed) -> list[str]:
+    def _stored_meanwhile(self, shelf: Shelf, draft: Draft, known: recall.Held) -> list[str]:
         """Votes take a while, in which another asker may have stored another answer."""
-        return recall.held(shelf, weighed.query, self.sources.root).against(weighed.candidate.claim.text)
+        seen = {entry.echo_id for entry in known.fresh} | set(draft.supersedes)
+        new = [
+            row.entry() for row in shelf.for_question(key(draft)) if row.state == "active" and row.echo_id not in seen
+        ]
+        return recall.Held([entry for entry in new if not why_stale(entry, self.sources.root)], [], []).against(
+            draft.answer
+        )

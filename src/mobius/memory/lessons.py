@@ -1,5 +1,6 @@
 """A turn's lessons. The turn stands in for deliberation; the other phases are those of any question."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -25,6 +26,7 @@ from mobius.text import one_line, same_words, storable
 MAX_LESSONS = 5
 """Of one turn."""
 
+_ECHO_ID = re.compile(r"ECHO_\d{4}_\d\d_\d\d_\d+")
 _DISTINCTIVE = 5
 """An answer of this many words is not repeated by chance."""
 
@@ -63,11 +65,13 @@ def _repeat(inquiry: Inquiry, query: Query, candidate: Candidate, lesson: Lesson
     found = recall.hit(inquiry.held(query), lambda entry: relation(query.query, answer, entry.answer) == "agrees")
     if found:
         return recall.as_result(query.query, found)
+    if named := _ECHO_ID.search(f"{answer}\n{candidate.claim.quoted}"):  # a briefing's line, copied into a file
+        return _unchecked(lesson, f"It repeats {named[0]}.").but(status="rejected")
     with inquiry.store.database.read() as tx:
         rows = Shelf(tx, inquiry.project, inquiry.ticket).like(f"{query.query} {answer}", 30)
     for entry in (row.entry() for row in rows):
         # The same question may be learned afresh, as when its entry has gone stale.
-        if entry.echo_id in answer or (key(entry) != key(query) and _echoes(candidate, entry)):
+        if key(entry) != key(query) and _echoes(candidate, entry):
             return _unchecked(lesson, f"It repeats {entry.echo_id}.").but(status="rejected")
     asked = partial(inquiry.store.inbox.find, kind="knowledge", project=inquiry.project, subject=subject(query, answer))
     for request in asked("rejected"):

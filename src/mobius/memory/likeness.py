@@ -14,9 +14,10 @@ Relation = Literal["agrees", "differs", "contradicts"]
 
 _SHORT = 2
 _LONGEST_REWORDING = 40
-_IDLE_WORDS = "a an the do does is are of on s what which that please tell me exactly currently use uses used"
+_IDLE_WORDS = "a an the do does is are on what which that please tell me exactly currently"
 _IDLE = frozenset(_IDLE_WORDS.split())
-_TOKEN = re.compile(r"\w+(?:\.\w+)*|[^\w\s,'’\"`]")
+_TOKEN = re.compile(r"'\S+'|\"\S+\"|`\S+`|'s\b|\w+(?:\.\w+)*|[^\w\s,]")
+_CONTRACTION = re.compile(r"\b(what|who|where|when|how|it)'s\b")
 
 
 def relation(question: str, one: str, other: str) -> Relation:
@@ -38,22 +39,28 @@ def relation(question: str, one: str, other: str) -> Relation:
 def may_be_reworded(one: str, other: str) -> bool:
     """Only a question that passes is put to sentinels, since models miss a swap or an antonym as embeddings do.
 
-    It must use the same words, but for a few idle ones and plurals, and have none of them trade places.
+    It must have the same words in the same order, but for a few idle ones and for "the port of X" as "X's port".
     """
-    ours, theirs = _tokens(one), _tokens(other)
-    kept, also_kept = ([token for token in tokens if token not in _IDLE] for tokens in (ours, theirs))
-    if not kept or len(ours) > _LONGEST_REWORDING or sorted(kept) != sorted(also_kept):
+    ours, theirs = _telling_words(one), _telling_words(other)
+    if not 0 < len(ours) == len(theirs) <= _LONGEST_REWORDING:
         return False
-    # "The port of the server" is "the server's port", but no other change of order is safe.
-    return kept == also_kept or (("of" in ours) != ("of" in theirs) and not _swapped(ours, theirs))
+    return ours == theirs or ours in _possessives(theirs) or theirs in _possessives(ours)
 
 
-def _tokens(question: str) -> list[str]:
-    tokens = _TOKEN.findall(same_words(question))
-    # A last single letter is a name, as in "plan A".
-    if tokens and tokens[-1] in ("a", "s"):
-        tokens[-1] = tokens[-1].upper()
-    return [token if token in _IDLE or len(token) < 6 else token.removesuffix("s") for token in tokens]
+def _telling_words(question: str) -> list[str]:
+    *tokens, last = _TOKEN.findall(_CONTRACTION.sub(r"\1 is", same_words(question).replace("’", "'"))) or [""]
+    # In last place an idle word tells after all, as in "plan A" and "what does it do", unless it ends "listen on".
+    return [token for token in tokens if token not in _IDLE] + [last] * (last not in ("on", "please"))
+
+
+def _possessives(tokens: list[str]) -> list[list[str]]:
+    return [
+        [*tokens[:start], *tokens[of + 1 : end], "'s", *tokens[start:of], *tokens[end:]]
+        for of in range(len(tokens))
+        if tokens[of] == "of"
+        for start in range(of)
+        for end in range(of + 2, len(tokens) + 1)
+    ]
 
 
 def _swapped(one: list[str], other: list[str]) -> bool:

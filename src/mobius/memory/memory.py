@@ -237,7 +237,7 @@ class Memory:
         return Sources(self._root, given, home=self._home)
 
     def _sources_of(self, entry: Entry, pulled: bool) -> Sources:
-        """The project, and what else the entry cites. This user never named the sources of a pulled entry."""
+        """The project, unless the entry cites more. This user never named the sources of a pulled entry."""
         from mobius.evidence.sources import is_url
 
         project = self._sources(())

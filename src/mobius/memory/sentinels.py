@@ -6,7 +6,7 @@ from mobius.agents.base import Question
 from mobius.agents.nli import Ballot
 from mobius.council.sources import carries_instructions
 from mobius.errors import MobiusError
-from mobius.evidence.statements import statement
+from mobius.evidence.statements import statements
 from mobius.evidence.support import Claim, doubts
 from mobius.memory.forms import SENTINEL_SCHEMA, SentinelReply, render
 from mobius.memory.panel import Panel
@@ -23,7 +23,7 @@ def vote_on(
         prompt=render("sentinel", claim=claim, labels=labels, setting=setting),
         schema=SENTINEL_SCHEMA,
         premise=claim.quoted,
-        hypothesis=statement(claim.question, claim.text),
+        hypotheses=statements(claim.question, claim.text),
     )
     return _votes(panel, voters, ballot)
 
