@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, get_args
 
-from mobius.config import Config, load_config
+from mobius.config import Config, is_trusted, load_config
 from mobius.forge.forge import Forge
 from mobius.home import default_home, private_folder
 from mobius.inbox.inbox import Inbox, Kind, Request
@@ -73,6 +73,11 @@ class Mobius:
     def council(self) -> Council:
         from mobius.council.service import Council
 
+        specs = self.config.member_models
+        if specs and is_trusted(self.home, self.project.root, self.config):
+            from mobius.agents.specs import model_from_spec
+
+            return Council(self.forge, self.home, self.project, {name: model_from_spec(specs[name]) for name in specs})
         return Council(self.forge, self.home, self.project)
 
     @cached_property

@@ -88,12 +88,14 @@ class Config(Limits):
     protect: Texts = ()
     dial: int | None = Field(default=None, ge=0, le=3)
     encoders: bool = False
+    member_models: dict[str, str] = {}
 
     @property
     def commands(self) -> list[str]:
         """What the file would have Mobius run or hand to agents, which the user confirms."""
         named = [("agent", spec) for spec in self.agents] + [("copy", glob) for glob in self.copy_files]
         named += [("check", self.check or ""), ("setup", self.setup or ""), ("on_wait", self.on_wait or "")]
+        named += [(f"model for {member}", spec) for member, spec in self.member_models.items()]
         named += [("dial", "3 (free)" if self.dial == 3 else "")]
         return [f"{key}: {value}" for key, value in named if value]
 

@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import subprocess
@@ -135,6 +136,13 @@ def test_commands_in_mobius_toml_are_confirmed_once_per_content(cli, repo, pair)
     refused = cli("run", "Mend it", cwd=repo)
     assert (refused.code, "touch" in refused.err, (repo / "ran").exists()) == (2, True, False)
     assert cli("run", "Mend it", "--yes", cwd=repo).code == cli("run", "Mend it", cwd=repo).code == 0
+
+
+def test_mobius_toml_can_give_a_council_member_a_model(cli, repo, pair):
+    doubter = """cmd:echo '{"vote": "reject", "confidence": 1, "reason": "It misses the point."}'"""
+    (repo / "mobius.toml").write_text(f"member_models.jade = {json.dumps(doubter)}")
+    ran = cli("run", "Mend it", "--check", CHECK, "--yes", "--json", *pair(), cwd=repo)
+    assert (ran.json["reason"], "It misses the point." in ran.json["findings"][0]["text"]) == ("inbox", True)
 
 
 def test_flags_win_over_mobius_toml(cli, repo, pair):

@@ -21,6 +21,7 @@ COMMANDS = {
         "demo": ("demo:demo", "Watch two agents mend an example repository, with no key"),
         "init": ("setup:init", "Write a mobius.toml for this project"),
         "doctor": ("setup:doctor", "Check that this machine and its agents are ready"),
+        "completion": ("completion:completion", "Print a completion script for your shell"),
     },
     "Steer a ticket": {
         "resume": ("run:resume", "Carry on, with more budget or other agents if you like"),

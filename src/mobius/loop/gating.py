@@ -53,6 +53,7 @@ class SeatGate:
             protected=lease.plan.protect,
         )
         self._one_at_a_time = threading.Lock()
+        self._answers: dict[str, str | None] = {}
         self.heard = False
 
     def may_run(self, command: str) -> str | None:
@@ -62,10 +63,20 @@ class SeatGate:
         return self.answer({"path": path})
 
     def answer(self, asked: Mapping[str, Any]) -> str | None:
+        """A client may put one tool call to two hooks of ours. With a `call` id it is judged, and admitted, once."""
         self.heard = True
+        with self._one_at_a_time:
+            if not asked.get("call"):
+                return self._judge(asked)
+            key = json.dumps(asked, sort_keys=True)
+            if key not in self._answers:
+                self._answers[key] = self._judge(asked)
+            return self._answers[key]
+
+    def _judge(self, asked: Mapping[str, Any]) -> str | None:
         asked = {"cwd": self._place.cwd, **asked}
         place = self._place._replace(cwd=asked["cwd"])
-        with self._one_at_a_time, _tracer.start_as_current_span("mobius.gate", record_exception=False):
+        with _tracer.start_as_current_span("mobius.gate", record_exception=False):
             try:
                 action = action_of(asked, rule_on(Gate(place, self._context, self._panel()), asked))
             except MobiusError as error:
