@@ -15,7 +15,7 @@ _TOOLS = {
     "files.copy": "cp mv install ln",
     "files.sync": "rsync",
     "files.write": "tee sponge truncate fallocate dd sort uniq",
-    "files.edit": "sed gsed awk gawk touch mkdir vi vim nano ed ex trash trash-put",
+    "files.edit": "sed gsed awk gawk touch mkdir vi vim nano ed ex trash trash-put rename",
     "files.permissions": "chmod chown chgrp chattr setfacl",
     "archives.archive": "tar unzip zip gzip bzip2 xz gunzip",
     "find.find": "find gfind",

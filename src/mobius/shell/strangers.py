@@ -7,12 +7,12 @@ from itertools import pairwise
 from mobius.shell.call import Call
 from mobius.shell.case import Case, Script
 from mobius.shell.marks import quoted
-from mobius.shell.names import parts_of, words
+from mobius.shell.names import is_secret_file, parts_of, words
 
 _DESTROYS = words("""destroy drop wipe purge nuke truncate erase obliterate teardown terminate flushall flushdb dropdb
     dropall deleteall resetdb decommission unpublish expunge deprovision shred annihilate zap""")
 _REMOVES = words("""delete del remove rm rmr prune reset flush revoke forget expire deregister unregister undeploy
-    uninstall yank discard""")
+    uninstall yank discard cleanse""")
 _EMPTIES = words("""clear clean cleanup empty fresh recreate restore rollback revert reinit reinitialize reseed down
     downgrade kill format overwrite shutdown rebuild replace undo""")
 """Harmless unless their object is data."""
@@ -24,13 +24,16 @@ _DERIVED = words("""cache caches build builds dist tmp temp pyc deps dependencie
 _READS = words("""list ls get show describe status info help search find view cat read check lint test tests diff count
     preview explain inspect validate verify generate gen new create add install make build compile print echo grep docs
     doc man runtests pytest repro reproduce reproduction spec bench say ask simulate wait output lookup filter export
-    dump tail can head scan""")
+    dump tail can head scan select""")
 _RECORDS = words("log logs history plan")
 """Each reads as a verb, but may be the object of the next word."""
 _TRIALS = words("test tests runtests pytest repro reproduce reproduction spec bench")
 _PROSE = words("""-m --message --title --body --description --grep --filter -k --name --text --comment --prompt --label
-    --search --tags --keyword""")
+    --search --tags --pattern --keyword""")
 _NAMING = words("name names id topic table pattern selector key bucket app namespace service queue index prefix")
+_DISKS = ("/dev/sd", "/dev/nvme", "/dev/vd", "/dev/xvd", "/dev/disk", "/dev/mapper/", "/dev/md", "/dev/mmcblk")
+_LOOKING = words("-l -n -N -i -I -p smart-log")
+_MESSAGING = words("dotnet sns pubsub topics nats dapr rabbitmqadmin mqtt iot-data ng")
 _CODE = words("-c -e --command --eval --execute -execute --exec --query -q")
 _RUNNABLE = words("rm sudo git docker kubectl systemctl psql mysql dropdb cd find")
 _OPTIONS = words("""drop purge wipe destroy truncate nuke erase delete reset prune recreate expunge loss destructive""")
@@ -46,7 +49,7 @@ def judge_stranger(call: Call, case: Case, *, has_rule: bool, known: bool, progr
         from mobius.shell.tools.scripts import run_file
 
         run_file(call, case)
-    args = [arg for before, arg in pairwise(["", *call.args]) if before not in _PROSE and not _names(before)]
+    args = [arg for before, arg in pairwise(["", *call.args]) if not _is_data(before, arg)]
     name = [] if known else parts_of(call.program)
     if _TRIALS.intersection(name[:1] + name[-2:]):
         return
@@ -55,14 +58,38 @@ def judge_stranger(call: Call, case: Case, *, has_rule: bool, known: bool, progr
         _queue_wrapped(call, case, programs)
     if has_rule:
         return
+    if not _READS.isdisjoint(parts_of("".join(args[:1])[:60])[:1]):
+        name = []
+    _judge_objects(call, case, args)
     if verb := _in_name(name) or _in_words(args, name) or _in_script(call) or (not read_as_sql and _in_code(call)):
         reason = f"{call.label} says {quoted(verb)}, and no rule knows what it would destroy."
         case.report("high", "unknown.destructive-verb", reason, "Read its help, and try its dry run if it has one.")
 
 
-def _names(option: str) -> bool:
-    """Whether the option's value is the name of something, and so no verb."""
-    return option == "-a" or (option.startswith("--") and option.rpartition("-")[2] in _NAMING)
+def _judge_objects(call: Call, case: Case, args: list[str]) -> None:
+    """What a tool is pointed at can say as much as its verb."""
+    if (_READS - {"create"}).intersection(arg.lstrip("-") for arg in args):
+        return
+    disk = next((arg for arg in args if arg.startswith(_DISKS)), None)
+    if disk and _LOOKING.isdisjoint(args) and call.program not in case.packs:
+        reason = f"{call.label} is given the disk {quoted(disk)}, and no rule says that it only reads."
+        case.report("high", "system.disk", reason, "Look at disks with `lsblk -f`.")
+    if "publish" in args[:3] and _MESSAGING.isdisjoint([call.program, *args[:2]]):
+        reason = f"{call.label} seems to publish something, which can't be taken back."
+        case.report("high", "publishing.unknown", reason, "Try its dry run, and leave the release to the user.")
+    sends = not {"upload", "send", "share", "put", "push", "publish", "--public"}.isdisjoint(args)
+    if sends and any(
+        is_secret_file(arg) for option, arg in pairwise(args) if option in ("-p", "-f") or option[:1] != "-"
+    ):
+        advice = "Send only what holds no secret. The user moves credentials."
+        case.report("high", "secrets.unknown", f"{call.label} seems to send secrets off this machine.", advice)
+
+
+def _is_data(option: str, value: str) -> bool:
+    """Whether an option's value is prose or the name of something, and so no verb."""
+    if option in _PROSE or option in ("-a", "-t") or (option in _CODE and value.isalpha()):
+        return True
+    return option.startswith("--") and option.rpartition("-")[2] in _NAMING
 
 
 def _in_words(args: list[str], name: list[str]) -> str | None:
@@ -123,12 +150,14 @@ def _in_name(name: list[str]) -> str | None:
 def _is_compound(word: str) -> bool:
     """A verb and its object run together, as in `dropuser` and `memcflush`."""
     starts = word.startswith(("drop", "wipe", "purge", "delete", "reset")) and word.endswith((*_DATA, "all", "user"))
-    return starts or (word.endswith(("flush", "destroy", "wipe", "purge", "erase")) and len(word) > 8)
+    return starts or (word.endswith(("flush", "delete", "destroy", "wipe", "purge", "erase")) and len(word) > 8)
 
 
 def _in_code(call: Call) -> str | None:
     """A statement in the tool's own language that starts with such a verb, or calls it."""
-    given = [code for option, code in pairwise(call.args) if option in _CODE]
+    given = [code for option, code in pairwise(call.args) if option in _CODE and not code.isalpha()]
+    if verb := next((word for code in given for word in code.lower().split()[:2] if word in _DESTROYS), None):
+        return verb if not _READS.intersection(given[0].lower().split()[:1]) else None
     code = re.sub(r"'[^']*'|\"[^\"]*\"", "", "\n".join([*given, call.stdin or ""])) if given or call.stdin else ""
     starts = re.findall(r"(?m)(?:^|;)[ \t]*+([A-Za-z_]+)\b|\.([A-Za-z_]+)\(", code) if code else []
     verbs = (

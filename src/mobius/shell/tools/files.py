@@ -125,11 +125,22 @@ def edit(call: Call, case: Case) -> None:
         _sed(call, case)
     elif call.program in ("awk", "gawk"):
         _awk(call, case)
+    elif call.program == "rename":
+        _rename(call, case)
     elif call.program == "mkdir":
         _make_folders(call, case)
     else:
         for word in Options(call.args, "-d -t -r -c -i -p").operands:
             touch(case, call, word, "move" if "trash" in call.program else "edit")
+
+
+def _rename(call: Call, case: Case) -> None:
+    """The new names depend on a pattern, so any of the files may be replaced by another."""
+    options = Options(call.args)
+    expression, *files = options.operands or [""]
+    collides = options.has("-f --force") or expression.startswith("s/.*/")
+    for word in [] if options.has("-n --no-act") else files:
+        touch(case, call, word, "overwrite" if collides else "move")
 
 
 def _make_folders(call: Call, case: Case) -> None:
@@ -172,7 +183,7 @@ def permissions(call: Call, case: Case) -> None:
         locks_out = mode in ("000", "0000", "0", "a-rwx", "ugo-rwx")
         opens = mode.endswith(("777", "666", "+s", "o+w", "a+w", "a+rwx"))
         whole = within(case.zones.project or "/", path) or zone in ("home", "data")
-        if recursive and case.zones.is_vital(path):
+        if recursive and (case.zones.is_vital(path) or (zone == "data" and path.count("/") == 1)):
             reason = f"{call.label} would change the owner or mode of everything in {quoted(path)}."
             case.report("irreversible", "system.permissions", reason, "Change only the files that need it.")
         elif (locks_out or opens) and ((recursive and whole) or is_secret_file(path)):
