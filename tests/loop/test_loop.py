@@ -153,6 +153,15 @@ def test_a_rate_limit_with_no_time_is_tried_again_in_15_minutes(mobius):
     assert until - time.time() == pytest.approx(900, abs=60)
 
 
+def test_what_a_turn_spent_before_a_rate_limit_is_charged_once(mobius):
+    def limited(turn):
+        fails("quota", retry_at=time.time() + 0.1, usage=Usage(tokens=700))(turn)
+
+    a = Scripted("a", says(session="totals so far"), limited, says("done"))
+    assert mobius.tickets.run(job(a, Scripted("b", says("done", edit=FIX)))).tokens == 700
+    assert [turn.session for turn in a.turns] == [None, "totals so far", None]
+
+
 def test_a_crash_keeps_partial_work_and_spends_cost_but_no_cycle(mobius):
     a = Scripted("a", fails(edit=FIX, usage=Usage(cost=0.25)), says("done", cost=0))
     ticket = mobius.tickets.run(job(a, Scripted("b", says("done", cost=0))))

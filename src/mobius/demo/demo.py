@@ -11,8 +11,7 @@ from mobius.loop.job import Agents, Job
 from mobius.loop.readiness import require_git
 
 GOAL = (
-    "Write count_words(text) in words.py. It lowercases the text, splits it into words, "
-    "and returns a dict of how many times each word occurs."
+    "Write count_words in words.py: it returns a dictionary of how often each word occurs in the text, ignoring case."
 )
 
 

@@ -201,12 +201,14 @@ def _check(state: State, event: e.Check, origin: Origin) -> State:
 @_step
 def _failure(state: State, event: e.Failure, origin: Origin) -> State:
     called = state.step == "work" and event.cause not in ("quota", "unavailable")
-    usage = event.usage if called or event.usage.cost else None
+    usage = event.usage if called or event.usage.cost or event.usage.tokens else None
     state = state.but(lease=None, spent=_spend(state.spent, event.seconds, usage))
-    if event.cause not in ("crash", "timeout"):
+    attempt = event.cause in ("crash", "timeout")
+    # The session may be what is broken. And clients report a session's totals, which would charge this call again.
+    if attempt or event.usage.cost or event.usage.tokens:
+        state = state.but(sessions={seat: session for seat, session in state.sessions.items() if seat != event.seat})
+    if not attempt:
         return state
-    # The session may be what is broken, so the next attempt starts afresh from the thread.
-    state = state.but(sessions={seat: session for seat, session in state.sessions.items() if seat != event.seat})
     if state.attempts + 1 < ATTEMPTS:
         return state.but(attempts=state.attempts + 1)
     return state.but(attempts=0, failed=(*state.failed, event.seat), position=_next_position(state))

@@ -173,7 +173,7 @@ def _record_failure(thread: OpenThread, failed: Failed) -> None:
         return
     if cause == "quota":
         now = time.time()
-        until = failed.retry_at if failed.retry_at and failed.retry_at > now else now + QUOTA_RETRY
+        until = max(failed.retry_at, now + 1) if failed.retry_at and failed.retry_at > now - 60 else now + QUOTA_RETRY
         fix = "A runner carries on by itself then. To try sooner: mobius resume {ticket}"
         pause(thread, Pause("quota", f"{seat} is rate limited: {message}", fix), until)
     elif cause == "unavailable":
