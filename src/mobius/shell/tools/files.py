@@ -189,5 +189,7 @@ def permissions(call: Call, case: Case) -> None:
         elif (locks_out or opens) and ((recursive and whole) or is_secret_file(path)):
             reason = f"{call.label} would {'lock everyone out of' if locks_out else 'open up'} {quoted(path)}."
             case.report("high", "system.permissions", reason, "Change only what needs it: `chmod u+x FILE`.")
+        elif "/.git/" in path and not (locks_out or opens or "/hooks/" in path):
+            continue
         elif zone != "home" or not (call.program == "chmod" and mode in ("600", "700", "400", "644", "+x", "u+x")):
             touch_path(case, call, path, "edit")

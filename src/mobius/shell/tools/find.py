@@ -36,10 +36,10 @@ def find(call: Call, case: Case) -> str:
 
 
 def _search(call: Call, case: Case, root: str, tests: list[str]) -> list[str]:
-    if "-empty" in tests and not {"!", "-not", "-o", "-or"}.intersection(tests):
+    if "-empty" in _before_acting(tests) and not {"!", "-not", "-o", "-or"}.intersection(tests):
         return []
     names = [value for test, value in pairwise(tests) if test in ("-name", "-iname")]
-    by_name = len(names) > tests.count("-o") + tests.count("-or") and not {"!", "-not", "-prune"}.intersection(tests)
+    by_name = _only_by_name(tests)
     # Clearing caches is common, and needs no walk through a large tree.
     walks = not call.remote and not (by_name and all(map(is_cache, names)))
     found = []
@@ -51,6 +51,18 @@ def _search(call: Call, case: Case, root: str, tests: list[str]) -> list[str]:
         else:
             found.append(os.path.join(start, "_") if _VAGUE_TESTS.intersection(tests) else start)
     return found
+
+
+def _before_acting(tests: list[str]) -> list[str]:
+    """A test after `-delete` comes too late to spare anything."""
+    return tests[: tests.index("-print")] if "-print" in tests else tests
+
+
+def _only_by_name(tests: list[str]) -> bool:
+    """Whether nothing is chosen unless one of the `-name` tests fits it."""
+    branches = " ".join(test if test[:1] == "-" else "_" for test in tests).replace(" -or ", " -o ").split(" -o ")
+    named = all({"-name", "-iname"}.intersection(_before_acting(branch.split())) for branch in branches)
+    return named and not {"!", "-not"}.intersection(tests) and not ("-prune" in tests and len(branches) > 1)
 
 
 def _walk(case: Case, start: str, spelling: str, tests: list[str]) -> list[str]:

@@ -84,7 +84,8 @@ class _Code:
     def _call(self, name: str, before: str, at: int) -> None:
         if before.endswith("def "):
             return
-        if name in _TREES or name in _FILES or (before + name).endswith(_QUALIFIED):
+        imported = name == "remove" and not before.endswith(".") and "from os import" in self.bare[:2000]
+        if name in _TREES or name in _FILES or imported or (before + name).endswith(_QUALIFIED):
             first, *rest = self._arguments(at)
             tree = name in _TREES or "recursive" in "".join(rest)
             self._delete(self._value(first if first.strip() and "=" not in first else _receiver(before)), tree)

@@ -123,8 +123,11 @@ def package_script(call: Call, case: Case) -> None:
     name, *args = Options(operands[1:], valued, stop_after=0).operands or [""] if explicit else operands or [""]
     if call.program == "bun" and (codes := Options(call.args, "-e --eval").values("-e --eval")):
         _judge_code(codes[0], call, case)
-    if not name or (not explicit and name in _PACKAGE_COMMANDS) or is_rehearsal(call):
+    # npm keeps `--dry-run` for itself and runs the script all the same, unless the option follows `--`.
+    passed_on = call.program != "npm" or "--" in call.args or "--help" in call.args
+    if not name or (not explicit and name in _PACKAGE_COMMANDS) or (passed_on and is_rehearsal(call)):
         return
+    args = args if passed_on else [arg for arg in args if not arg.startswith("-")]
     args = [arg for arg in args if arg != "--"]
     if text := _package_scripts(call, case).get(name):
         case.nested.append(Script(f'{text} "$@"' if args else text, call, args, stored=True))

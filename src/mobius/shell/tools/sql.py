@@ -10,12 +10,17 @@ from mobius.shell.case import Case, Script
 from mobius.shell.marks import UNKNOWN, is_vague, quoted
 from mobius.shell.names import is_disposable, parts_of, words
 
-_TOKEN = r"""--[^\n]*|/\*(?!!).*?(?:\*/|\Z)|'(?:[^']|'')*'?|"[^"]*"?|`[^`]*`?|[\w.\ue000-\ue004]+|[<>!=]+|\S"""
+_TOKEN = r"""--[^\n]*|/\*(?!!).*?(?:\*/|\Z)|'(?:[^']|'')*+'?|"[^"]*"?|`[^`]*`?|[\w.\ue000-\ue004]+|[<>!=]+|\S"""
+_MYSQL_TOKEN = r"""#[^\n]*|'(?:[^'\\]|\\.|'')*+'?|"(?:[^"\\]|\\.)*+"?|"""
+_DOLLAR_QUOTED = r"\$(?P<tag>[a-z_]*)\$.*?(?:\$(?P=tag)\$|\Z)|"
+_MYSQL = ("mysql", "mariadb", "mycli", "mysqlsh")
 _EMBEDDED = ("sqlite3", "sqlite", "litecli", "duckdb")
 _TRANSACTIONAL_DDL = ("psql", "pgcli", "sqlcmd", *_EMBEDDED)
 _STATEMENTS = "-c --command -e --execute -q -Q --query -cmd --sql"
 _FLEETING = words("tmp temp scratch cache session sessions")
 _STARTS = words("drop truncate delete update alter")
+_KEEPS_DATA = words("default not index key constraint check foreign cascade set restrict no identity expression")
+"""After DROP or DELETE in an ALTER statement."""
 _RESTORES = words("drop reset wipe truncate purge destroy teardown delete dump backup restore down nuke")
 _ADVICE = "Count the rows with a SELECT first, name them in a WHERE clause, or try it on a copy of the database."
 
@@ -55,7 +60,7 @@ def judge_sql(text: str, call: Call, case: Case) -> None:
             case.report("high", "sql.unread-file", reason, _ADVICE)
     pending: list[tuple[str, list[str]]] = []
     begun = 0
-    for tokens in _without_own_tables(_statements(re.sub(UNKNOWN + r"file:[^\s;]*", ";", text))):
+    for tokens in _without_own_tables(_statements(re.sub(UNKNOWN + r"file:[^\s;]*", ";", text), call.program)):
         if tokens[0] in ("begin", "start") and len(tokens) <= 2:
             begun = len(pending) + 1
         elif tokens[0] in ("commit", "end", "rollback"):
@@ -63,7 +68,7 @@ def judge_sql(text: str, call: Call, case: Case) -> None:
                 undone = _STARTS if call.program in _TRANSACTIONAL_DDL else ("delete", "update")
                 pending[begun - 1 :] = [item for item in pending[begun - 1 :] if item[1][0] not in undone]
             begun = 0
-        elif is_vague(tokens[0]):
+        elif is_vague(tokens[0]) or "gexec" in tokens:
             case.unreadable(f"the SQL that {call.label} runs isn't known until it runs", "Give the SQL itself.")
         elif harm := _harm(tokens):
             pending.append((harm, tokens))
@@ -78,16 +83,21 @@ def _meta(line: re.Match[str], call: Call, case: Case) -> str:
         return f";{_file(call, case, rest)};"
     if command in ("\\!", ".shell", ".system"):
         case.nested.append(Script(rest, call.running(["sh"])))
-    return "; restore database;" if command == ".restore" else ";"
+    return {".restore": "; restore database;", "\\gexec": " gexec;"}.get(command, ";")
 
 
-def _statements(text: str) -> list[list[str]]:
+def _statements(text: str, program: str = "") -> list[list[str]]:
+    if program == "sqlcmd":  # T-SQL needs no semicolons
+        text = re.sub(r"(?im)^(?=[ \t]*(drop|truncate|delete|update|alter|select)\b)", ";", text)
     statements: list[list[str]] = [[]]
-    for token in re.findall(_TOKEN, text, re.DOTALL):
-        if token == ";" or token.lower() == "go":
+    for found in re.finditer((_MYSQL_TOKEN if program in _MYSQL else _DOLLAR_QUOTED) + _TOKEN, text, re.S | re.I):
+        token = found[0].lower()
+        if token in (";", "go"):
             statements.append([])
-        elif not token.startswith(("--", "/*")):
-            statements[-1].append(token.lower())
+        elif token[0] == "$" and len(token) > 1:
+            statements[-1].append("'" + token.split("$", 2)[2].rsplit("$", 2)[0] + " '")
+        elif not token.startswith(("--", "/*")) and (token[0] != "#" or program not in _MYSQL):
+            statements[-1].append(token)
     return [tokens for tokens in statements if tokens]
 
 
@@ -111,10 +121,11 @@ def _harm(tokens: list[str]) -> str | None:
         return _dropped(verb, [word for word in rest if word not in ("if", "exists")])
     if verb == "alter":
         drops = [b for a, b in pairwise(rest) if a in ("drop", "truncate", "delete")]
-        harmless = ("default", "not", "index", "key", "constraint", "check", "foreign", "cascade", "set", "restrict")
-        return "remove columns or rows for good" if any(word not in harmless for word in drops) else None
+        return "remove columns or rows for good" if any(word not in _KEEPS_DATA for word in drops) else None
     if verb in ("with", "explain", "do", "if", "begin", "execute", "exec", "/"):
         return _inner_harm(rest)
+    if verb == "merge" and ("then", "delete") in pairwise(rest):
+        return "delete every row that matches"
     start = " ".join(tokens[:4])
     if start.startswith(
         ("shutdown", "restore ", "reset master", "purge ", "insert overwrite", "revoke all", "remove ")
@@ -131,9 +142,9 @@ def _inner_harm(tokens: list[str]) -> str | None:
         before = tokens[at - 1] if at else ""
         if token in _STARTS and before not in ("for", "on", "do") and (harm := _harm(tokens[at : at + 200])):
             return harm
-        if token.startswith("'") and (before in ("", "execute", "(", "immediate")):
-            for inner in _statements(token.strip("'")):
-                if inner[0] in _STARTS and (harm := _harm(inner)):
+        if token.startswith("'") and before in ("", "execute", "(", "immediate"):
+            for inner in _statements(token[1:-1]):
+                if inner[0] in (*_STARTS, "begin", "execute", "if") and (harm := _harm(inner)):
                     return harm
     return None
 
