@@ -1,7 +1,7 @@
-"""Lists of row ids by term, kept by SQLite's FTS5. Another database needs only these four functions."""
+"""Lists of row ids by term, kept by SQLite's FTS5."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from sqlalchemy import Connection, text
 
@@ -20,6 +20,7 @@ _HELD = Prepared(
             WHERE term >= :low AND term < :high AND (doc & :mask) >> :shift IN (SELECT value FROM json_each(:numbers))
             GROUP BY doc ORDER BY doc""")
 )
+_ALL = text("SELECT doc, group_concat(term, ' ') FROM fulltext_postings GROUP BY doc ORDER BY doc")
 _ROW_BITS = 42
 _MASK = (1 << _ROW_BITS) - 1
 
@@ -31,13 +32,11 @@ def add(tx: Connection, collection: int, row: int, terms: Iterable[str]) -> None
 
 
 def lists(tx: Connection, collection: int, terms: Sequence[str], most: int) -> list[str]:
-    """For each term its highest `most` rows, highest first, as numbers between spaces."""
     asked = json.dumps([f'"{collection}x{term}"' for term in terms], ensure_ascii=False)
     return [rows or "" for (rows,) in _LISTS.rows(tx, terms=asked, most=most, mask=_MASK)]
 
 
 def remove(tx: Connection, collection: int, numbers: Sequence[int], shift: int) -> list[int]:
-    """Remove each row for which `row >> shift` is among the numbers, and say how many terms each had."""
     # A table without content must be told a row's terms. Its own lists are the one source that can't disagree.
     span = {"low": f"{collection}x", "high": f"{collection}y"}
     held = _HELD.rows(tx, numbers=json.dumps(numbers), mask=_MASK, shift=shift, **span)
@@ -52,3 +51,8 @@ def purge(tx: Connection) -> None:
     _ADD.rows(tx, row=0, terms="0x")
     _DELETE.rows(tx, row=0, terms="0x")
     _OPTIMIZE.rows(tx)
+
+
+def export(tx: Connection) -> Iterator[tuple[int, int, list[str]]]:
+    for row, terms in tx.execute(_ALL):
+        yield row >> _ROW_BITS, row & _MASK, [term.partition("x")[2] for term in terms.split(" ")]

@@ -6,6 +6,7 @@ from calendar import monthrange
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 
 from mobius.forge.events import USER
 from mobius.store.words import fold
@@ -29,6 +30,7 @@ _ISO = re.compile(r"\b(\d{4})-(\d\d)(?:-(\d\d))?(?!\d)")
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
+@lru_cache(maxsize=4096)
 def author_key(author: str) -> int:
     """An author is known by the first word of the name."""
     name = _NAME.search(fold(author))

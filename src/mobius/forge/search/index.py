@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +25,6 @@ SHELVES = ("decisions", "attempts")
 # Up to 1,000 characters, ending at a line if possible, or else at a word.
 _PASSAGE = re.compile(r"(?s).{1,1000}\Z|.{500,999}\n|.{500,999}\s|.{500,999}\W|.{1000}")
 _PART_BITS = 11  # the longest post has 2,000 passages
-
-_author_key = lru_cache(maxsize=256)(cues.author_key)
 
 
 class Passage(NamedTuple):
@@ -85,7 +82,7 @@ def _records(post: Post) -> Iterator[tuple[tuple[int, ...], str]]:
     minute = min(int(datetime.fromisoformat(post.created_at).timestamp() // 60), 2**31 - 1)
     for part in _PASSAGE.finditer(post.body):
         text = part[0]
-        yield (post.seq, part.start(), len(text), _author_key(post.author), minute, cues.tells_time(text)), text
+        yield (post.seq, part.start(), len(text), cues.author_key(post.author), minute, cues.tells_time(text)), text
 
 
 INDEX = Reader("index", _index)

@@ -6,13 +6,14 @@ conversations (see benchmarks/retrieval.py) and rounded.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mobius.forge.search import cues
-from mobius.forge.search.outline import Outline
+from mobius.forge.search.outline import RECORD, Outline
 from mobius.store.fulltext import Matches, rarity
 from mobius.store.words import words
 
@@ -25,7 +26,7 @@ _DISTANCES = np.array(list(_REACH))[:, None] + _MARGIN
 _WORTH = np.array(list(_REACH.values()))[:, None]
 
 _NEARBY, _OWN, _SITTING = 6.5, 0.6, 1.8
-_AUTHOR, _FIRST_AUTHOR, _PERIOD, _TIME, _LENGTH, _OPENING = 1.4, 1.4, 5.0, 2.2, 0.5, 0.5
+_AUTHOR, _FIRST_AUTHOR, _PERIOD, _TIME, _LENGTH, _OPENING = 1.4, 1.4, 5.0, 2.2, 0.4, 0.5
 _NAME_AS_TERM = 0.1
 """An author's name in a query mostly says whose posts are wanted, and not that they should mention it."""
 
@@ -44,33 +45,50 @@ class Ranking(NamedTuple):
     """There is some reason to show it."""
 
 
+class _Shape(NamedTuple):
+    """What ranking needs of a thread, whatever the query."""
+
+    sittings: NDArray[np.intp]
+    prior: Scores
+    authors: NDArray[np.uint32]
+    known_authors: frozenset[int]
+    present: NDArray[np.bool_]
+
+
 def rank(outline: Outline, query: str, matches: Sequence[Matches]) -> Ranking:
-    authored, names = _authors(outline, query)
+    shape = _shape(outline.view(np.uint8).tobytes())
+    authored, names = _authors(shape, query)
     weights = [each.rarity * (_NAME_AS_TERM if each.term in names else 1) for each in matches]
     own = np.zeros(len(outline))
     for each, weight in zip(matches, weights, strict=True):
         own[each.documents] += weight * each.brevity
-    opens = _openings(outline)
     wording = (
         _OWN * _scaled(own)
         + _NEARBY * _scaled(_nearby(len(outline), matches, weights))
-        + _SITTING * _by_sitting(opens, [each for each in matches if each.term not in names])
+        + _SITTING * _by_sitting(shape.sittings, [each for each in matches if each.term not in names])
     )
     evidence = wording + _period(outline, query) + authored
-    scores = evidence + _LENGTH * np.log(np.minimum(outline["length"], 400) + 20.0) + _OPENING * opens
+    scores = evidence + shape.prior
     if cues.asks_time(query):
         scores += _TIME * outline["tells_time"]
-    return Ranking(scores, wording, own, (evidence > 0.01) & (outline["length"] > 0))
+    return Ranking(scores, wording, own, (evidence > 0.01) & shape.present)
+
+
+@lru_cache(maxsize=4)
+def _shape(packed: bytes) -> _Shape:
+    outline = np.frombuffer(packed, RECORD)
+    opens, authors = _openings(outline), np.ascontiguousarray(outline["author"])
+    prior = _LENGTH * np.log(np.minimum(outline["length"], 400) + 20.0) + _OPENING * opens
+    return _Shape(np.cumsum(opens) - 1, prior, authors, frozenset(authors.tolist()), outline["length"] > 0)
 
 
 def _nearby(size: int, matches: Sequence[Matches], weights: Sequence[float]) -> Scores:
     """Each term counts once for a passage, at its nearest: three terms close by beat one term three times."""
-    total, nearest = np.zeros((2, size + 2 * _MARGIN))
+    total = np.zeros(size + 2 * _MARGIN)
     for each, weight in zip(matches, weights, strict=True):
-        reached = each.documents + _DISTANCES
-        for places, worth in zip(reached, weight * _WORTH, strict=True):
-            nearest[places] = worth
-        total[reached] += nearest[reached]  # a place that is listed twice is added to once
+        nearest = np.zeros(len(total))
+        nearest.put(each.documents + _DISTANCES, np.repeat(weight * _WORTH, len(each.documents)))  # the last one stays
+        total += nearest
     return np.asarray(total[_MARGIN:-_MARGIN])
 
 
@@ -81,9 +99,8 @@ def _openings(outline: Outline) -> NDArray[np.bool_]:
     return np.asarray((places - np.maximum.accumulate(places * paused)) % _LONGEST_SITTING == 0)
 
 
-def _by_sitting(opens: NDArray[np.bool_], matches: Sequence[Matches]) -> Scores:
+def _by_sitting(sittings: NDArray[np.intp], matches: Sequence[Matches]) -> Scores:
     """BM25 with each sitting as one document."""
-    sittings = np.cumsum(opens) - 1
     count = int(sittings[-1]) + 1
     scores = np.zeros(count)
     for each in matches:
@@ -92,13 +109,13 @@ def _by_sitting(opens: NDArray[np.bool_], matches: Sequence[Matches]) -> Scores:
     return _scaled(scores).take(sittings)
 
 
-def _authors(outline: Outline, query: str) -> tuple[Scores, set[str]]:
+def _authors(shape: _Shape, query: str) -> tuple[Scores, set[str]]:
     """The gain of passages by authors whom the query names, and the terms that name them."""
-    authors, gain = np.ascontiguousarray(outline["author"]), np.zeros(len(outline))
+    gain = np.zeros(len(shape.authors))
     terms: set[str] = set()
     for key, name in cues.names(query).items():
-        if (theirs := authors == key).any():
-            gain += theirs * (_AUTHOR if terms else _AUTHOR + _FIRST_AUTHOR)
+        if key in shape.known_authors:
+            gain += (shape.authors == key) * (_AUTHOR if terms else _AUTHOR + _FIRST_AUTHOR)
             terms.update(words(name))
     return gain, terms
 

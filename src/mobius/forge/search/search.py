@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import func, select
 
 from mobius.errors import UsageError
@@ -54,12 +55,12 @@ def _ranked(thread: Thread, query: str, limit: int, encoders: bool) -> Iterator[
     ranking = rank(records, query, matches)
     if len(query.split()) < _PROSE:
         ranking = ranking._replace(related=ranking.own > 0)
-    complete = np.zeros(len(records), bool)
+    whole = records[:0]
     if matches and len(matches) == len(terms):
         complete = np.bincount(np.concatenate([each.documents for each in matches]), minlength=len(records)) == len(
             terms
         )
-    whole = records[_best(ranking._replace(scores=ranking.own, related=complete), _COMPARED)]
+        whole = records[_best(ranking._replace(scores=ranking.own, related=complete), _COMPARED)]
 
     typed = _as_typed(thread, query, whole)
     if not typed and (not ranking.related.any() or _is_symbol(query)):
@@ -78,13 +79,13 @@ def _by_score(records: Outline, ranking: Ranking, limit: int) -> Iterator[int]:
     yield from records["seq"][_best(ranking, len(records))].tolist()  # reached only if a few posts held all of those
 
 
-def _best(ranking: Ranking, limit: int) -> list[int]:
+def _best(ranking: Ranking, limit: int) -> NDArray[np.intp]:
     places = np.flatnonzero(ranking.related)
-    return list(places[highest(ranking.scores[places], limit)])
+    return places.take(highest(ranking.scores[places], limit))
 
 
 def _as_typed(thread: Thread, query: str, records: Outline) -> list[int]:
-    if query.isalpha() and query.isascii() and not any(map(str.isupper, query[1:])):
+    if not len(records) or (query.isalpha() and query.isascii() and not any(map(str.isupper, query[1:]))):
         return list(map(int, records["seq"]))  # any form of a plain word will do
     wanted, found = _plain(query), (index.passage(thread, record) for record in records)
     return [each.post.seq for each in found if wanted in _plain(each.text)]
