@@ -71,6 +71,8 @@ def test_the_default_sources_are_tracked_files_that_look_like_no_secret(tmp_path
 def test_a_plain_folder_leaves_out_hidden_files_and_mobius_home(tmp_path, home):
     write(tmp_path, {"a.md": "A", ".ssh/config": "B", "node_modules/x.js": "C", f"{home.name}/notes.md": "D"})
     assert Sources(tmp_path, home=home).names == {"a.md"}
+    write(home, {"tickets/t/workspace/b.md": "E"})
+    assert Sources(home / "tickets/t/workspace", home=home).names == {"b.md"}
 
 
 def test_links_pipes_and_binaries_in_a_folder_are_passed_over(tmp_path, home):

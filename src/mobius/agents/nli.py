@@ -13,7 +13,7 @@ from mobius.records import Usage
 from mobius.text import one_line
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-THRESHOLD = 0.8
+THRESHOLD = 0.7
 """The probability of entailment from which it approves."""
 
 _WINDOW, _OVERLAP, _LONGEST_CLAIM = 512, 64, 320

@@ -8,6 +8,7 @@ import tty
 from collections.abc import Iterable, Iterator, Mapping
 
 from mobius.cli.output import progress
+from mobius.memory.admission import figure
 from mobius.memory.records import Entry, Factors, Related, Result, Shown, Vote
 from mobius.text import one_line, same_words
 
@@ -87,6 +88,6 @@ def _others(result: Result) -> Iterator[str]:
 
 
 def _factors(score: float | None, factors: Factors | None) -> Iterator[str]:
-    if factors:
-        yield f"  GI {score:.3f}"
+    if factors and score is not None:
+        yield f"  GI {figure(score)}"
         yield from (f"    {value:.2f}  {name.replace('_', ' ')}" for name, value in factors)

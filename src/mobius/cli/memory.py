@@ -12,7 +12,7 @@ from cyclopts import App, Parameter
 from mobius.api import Mobius
 from mobius.cli.answers import describe_entry, describe_related, describe_result, keystroke
 from mobius.cli.context import open_mobius
-from mobius.cli.output import Json, Yes, not_success, on_terminal, progress, show, show_json
+from mobius.cli.output import Json, not_success, on_terminal, progress, show, show_json
 from mobius.config import Limits, validated
 from mobius.errors import UsageError
 from mobius.memory.records import Result
@@ -25,6 +25,7 @@ app = App(name="memory", help="Look up, list, revoke, refresh and share verified
 
 Agents = Annotated[tuple[str, ...], Parameter(help="[NAME=]SPEC, once for each model.", consume_multiple=False)]
 Sources = Annotated[tuple[str, ...], Parameter(help="A file, folder or URL; may be repeated.", consume_multiple=False)]
+Yes = Annotated[bool, Parameter(name=["--yes", "-y"], help="Trust mobius.toml unasked. It approves no answer.")]
 Timeout = Annotated[str, Parameter(help="For each call of a model.")]
 
 _LONGEST_WAIT = 7 * 86400.0
@@ -56,8 +57,6 @@ def ask(
         Such as health or finance. By default it is told from the question.
     jurisdiction
         Where the answer must hold. Each has its own answers.
-    yes
-        Use the agents in mobius.toml without asking. It approves no answer.
     """
     mobius = open_mobius()
     result = mobius.memory.ask(

@@ -23,6 +23,8 @@ _NUMBER = re.compile(
     rf"|\b(?P<word>{'|'.join(_WORDS | _LOOSE)})(?:(?<=ty)[- ](?P<ones>{'|'.join(_SMALL.split()[1:10])}))?\b)"
     rf"(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?(?:[ -]?(?P<unit>{'|'.join(_UNITS)})s?(?!\w))?"
 )
+_ABOVE = re.compile(r"(?<!no )(?<!not )\b(?:more than|over|above)[ $€£]+\Z")
+_BELOW = re.compile(r"(?<!no )(?<!not )\b(?:less than|fewer than|under|below)[ $€£]+\Z")
 
 
 class Quantity(NamedTuple):
@@ -33,11 +35,21 @@ class Quantity(NamedTuple):
     """The word before it, which often says what is counted."""
     exact: bool
     """False for words such as "one" and "first", which are often no number at all."""
+    side: int
+    """1 after "more than", -1 after "less than", and otherwise 0."""
 
 
 def quantities(text: str) -> list[Quantity]:
     text = " ".join(unicodedata.normalize("NFKC", text).lower().replace("−", "-").split())
     return [_quantity(found) for found in _NUMBER.finditer(text)]
+
+
+def is_met(bound: Quantity, given: list[Quantity]) -> bool:
+    """Whether it is a bound, as in "over 5 km", that every figure given in that unit keeps."""
+    figures = [other.value for other in given if other.unit == bound.unit and other.exact]
+    if not bound.side or not figures or any(value.count(".") > 1 for value in (bound.value, *figures)):
+        return False
+    return all(Decimal(value).compare(Decimal(bound.value)) == bound.side for value in figures)
 
 
 def _quantity(found: re.Match[str]) -> Quantity:
@@ -49,6 +61,7 @@ def _quantity(found: re.Match[str]) -> Quantity:
         value = f"{Decimal(value).scaleb(_SCALES[found['scale']]):f}"
     if value.count(".") == 1:  # 3.10 stays: as a version it is not 3.1
         value = re.sub(r"\.0+\Z", "", value)
-    before = found.string[max(found.start() - 30, 0) : found.start()].split()[-1:]
+    before = found.string[max(found.start() - 30, 0) : found.start()]
+    side = bool(_ABOVE.search(before)) - bool(_BELOW.search(before))
     exact = word not in _LOOSE and (word != "one" or bool(found["scale"] or found["unit"]))
-    return Quantity(value, _UNITS.get(found["unit"], ""), found[0], "".join(before), exact)
+    return Quantity(value, _UNITS.get(found["unit"], ""), found[0], "".join(before.split()[-1:]), exact, side)

@@ -25,7 +25,7 @@ class Sources:
     """A citation is only ever looked up among these names, so it can't make Mobius open or fetch anything else."""
 
     def __init__(self, root: Path, given: Sequence[str] = (), *, home: Path, untracked: bool = False) -> None:
-        """With nothing `given`, the tracked files under `root`. Mobius's own `home` is never a source."""
+        """With nothing `given`, the tracked files under `root`. A folder that holds Mobius's `home` leaves it out."""
         self.root = root.resolve()
         self._home, self._untracked = f"{home.resolve()}/", untracked
         self.urls = {_url_name(url): url for url in given if is_url(url)}
@@ -80,7 +80,9 @@ class Sources:
     def _listed(self, folder: Path, untracked: bool) -> list[str]:
         prefix = "" if folder == self.root else f"{self._name(folder)}/"
         names = list_files(folder, untracked=untracked)
-        return [prefix + name for name in names if not f"{folder}/{name}".startswith(self._home)]
+        # A ticket's workspace lies within the home, and holds nothing of Mobius's own.
+        holds_home = self._home.startswith(f"{folder}/")
+        return [prefix + name for name in names if not (holds_home and f"{folder}/{name}".startswith(self._home))]
 
 
 def _url_name(url: str) -> str:

@@ -12,17 +12,21 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from mobius.evidence import sentences
-from mobius.evidence.numbers import quantities
+from mobius.evidence.numbers import is_met, quantities
 from mobius.store.words import words
 
 MIN_GROUNDED = 0.5
-"""The share of a claim's words that its evidence must hold."""
+"""The evidence must hold more than this share of a claim's words."""
+SPARE_WORDS = 2
 MIN_ON_TOPIC = 0.3
 """The share of a question's words that the evidence must hold."""
 MIN_NEARNESS = 0.7
 """How much of the question the answer's sentence must hold, against the sentence that holds most."""
 
+_MOST_CUES = 10
+
 NEGATION = re.compile(r"(?i)\b(?:not(?! only)|no(?!\. ?\d)|never|neither|nor|none|nobody|nothing|cannot)\b|n['’]t\b")
+_EXCLUSION = re.compile(rf"{NEGATION.pattern}|\b(?:except|excluding|instead of|rather than)\b")
 _DENIAL = re.compile(
     r"(?i)\b(?:without|false|off|un\w{4,}|non\w+|dis\w{4,}|forbid\w*|prohibit\w*|refus\w+|reject\w*)\b"
 )
@@ -49,6 +53,8 @@ _TIME = re.compile(
     r"|august|october)s?\b"
 )
 _OPEN_QUESTION = re.compile(r"(?i)\b(?:wh(?:at|ich|ose|om|o|en|ere|y)|how)\b")
+_CHOICE = re.compile(r"(?i)\b(?:or|between|among|out of)\b")
+_UNFINISHED = re.compile(r":\s*(?:\d\.)?\s*\Z")
 _REFERS_BACK = re.compile(r"(?:It|Its|He|His|She|Her|They|Their|This|These|That)\b")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\w*")
 _FILLER = frozenset(words("yes no many much long often name named called kind type use used according source"))
@@ -116,7 +122,7 @@ def _numbers(claim: Claim) -> Iterator[Doubt]:
     given, asked = quantities(f"{claim.quoted}\n{claim.context}"), quantities(claim.question)
     for number in quantities(claim.text):
         units = {other.unit for other in given + asked if other.value == number.value}
-        if number.exact and not units:
+        if number.exact and not units and not is_met(number, given):
             yield Doubt("number", f"The evidence doesn't give the number {number.written}.")
         elif number.unit and units and not units & {"", number.unit}:
             yield Doubt("number", f"The evidence gives {number.value} in another unit than {number.written}.")
@@ -137,8 +143,8 @@ def _negation(claim: Claim) -> Iterator[Doubt]:
     for sentence in (*_relied_on(claim), claim.context):
         if (cue := _REFUTATION.search(sentence)) and not _REFUTATION.search(said):
             yield Doubt("negation", f"The evidence disputes what it reports ({cue[0].split()[-1]!r}).")
-    if not NEGATION.search(said):
-        for word in _governing(NEGATION, claim, excused=_DENIAL.search(claim.text) is not None):
+    if not _EXCLUSION.search(said):
+        for word in _governing(_EXCLUSION, claim, excused=_DENIAL.search(claim.text) is not None):
             yield Doubt("negation", f"The evidence says {word!r}, and the claim leaves that out.")
 
 
@@ -159,23 +165,41 @@ def _relied_on(claim: Claim) -> list[str]:
 def _governing(cues: re.Pattern[str], claim: Claim, *, excused: bool) -> Iterator[str]:
     """Cues in whose reach lies a word of the claim that the sentence doesn't also state outside it."""
     for sentence in () if excused else _relied_on(claim):
-        for cue in cues.finditer(sentence):
+        for place, cue in enumerate(cues.finditer(sentence)):
+            if place == _MOST_CUES:  # too tangled to tell
+                yield cue[0]
             stop = _CLAUSE_END.search(sentence, cue.end() + 1)
             end = stop.start() if stop else len(sentence)
             reach, rest = terms(sentence[cue.end() : end]), terms(f"{sentence[: cue.start()]} {sentence[end:]}")
             # "Redis is not supported" denies the answer "Redis" through the words of the question.
             asked = reach & terms(claim.question) - rest
-            if reach & claim.asserted - rest or (asked and len(asked) * 2 >= len(reach)):
+            shared = reach & claim.asserted - rest  # between long texts, a word or two in common is chance
+            if (shared and len(shared) * 3 >= min(len(reach), len(claim.asserted))) or len(asked) * 2 >= len(reach) > 0:
                 yield cue[0]
 
 
 def _wording(claim: Claim) -> Iterator[Doubt]:
     own = terms(_YES_OR_NO.sub("", claim.text, count=1)) - terms(claim.question)
     unknown = {term for term in own - claim.known if not any(_one_root(term, known) for known in claim.known)}
-    if missing := [name for name in names(claim.text) if terms(name) & unknown]:
-        yield Doubt("wording", f"The evidence doesn't mention {missing[0]}.")
-    if own and len(own & claim.known) < MIN_GROUNDED * len(own):
-        yield Doubt("wording", "Most of the claim's words are not in the evidence.")
+    for name in names(claim.text):
+        if terms(name) & unknown and not _shortened(name, claim):
+            yield Doubt("wording", f"The evidence doesn't mention {name}.")
+    if not claim.question and (len(words(claim.text)) < 2 or _UNFINISHED.search(claim.text)):
+        yield Doubt("wording", "The claim is not a whole statement.")
+    # An answer often wraps its one fact in a word or two of its own: "It runs on 8080".
+    spare = SPARE_WORDS if claim.question and own & claim.known else 0
+    if len(own - claim.known) > spare and len(own & claim.known) <= MIN_GROUNDED * len(own):
+        yield Doubt("wording", "Half or more of the claim's words are not in the evidence.")
+
+
+def _shortened(name: str, claim: Claim) -> bool:
+    """Whether the evidence says "Sept." for September, or "Gal" for Gal Gadot, and not North for South Carolina."""
+    if any(name.startswith(start) for start in re.findall(r"\b([A-Z][a-z]{2,3})\.? \d", claim.quoted)):
+        return True
+    left = re.search(rf"\b(?!The )([A-Z]\w\w+) {name}\b", claim.text)
+    right = re.search(rf"\b{name} ([A-Z]\w+)", claim.text)
+    alone = [left and rf"\b{left[1]}\b(?! [A-Z])", right and rf"(?:^|[.!?,] |\b[a-z]+ ){right[1]}\b"]
+    return any(re.search(pattern, claim.quoted) for pattern in alone if pattern)
 
 
 def _one_root(one: str, other: str) -> bool:
@@ -197,7 +221,7 @@ def _relevance(claim: Claim) -> Iterator[Doubt]:
     if _WANTS_DATE.match(claim.question) and not quantities(claim.text) and not _TIME.search(claim.text):
         yield Doubt("relevance", "The question asks for a time, and the answer gives none.")
     own = terms(claim.text) - asked
-    if terms(claim.text) and not own and _OPEN_QUESTION.search(claim.question) and " or " not in claim.question:
+    if terms(claim.text) and not own and _OPEN_QUESTION.search(claim.question) and not _CHOICE.search(claim.question):
         yield Doubt("relevance", "The answer only repeats the question.")
     holding = [passage for passage in claim.evidence if own and own <= terms(passage)]
     if asked and holding and not any(_beside_the_question(passage, own, asked) for passage in holding):

@@ -61,21 +61,21 @@ def decide(query: Query, factors: Factors, votes: dict[str, Vote], passages: int
     if score > 0 and sentinels < 2:
         return Decision("unverified", ("No second model checked it. Add another with --agent.", *against))
     if score < REVIEW:
-        return Decision("rejected", (*against, f"GI is {_shown(score)}, under {REVIEW}."))
+        return Decision("rejected", (*against, f"GI is {figure(score)}, under {REVIEW}."))
     if sentinels < query.sentinels_needed:
         against.append(f"{sentinels} sentinels voted, and {query.sentinels_needed} are needed.")
     if passages < query.citations_needed:
         against.append(f"It rests on {plural(passages, 'passage')}, and {query.citations_needed} are needed.")
     for name, value in factors:
         if value < WEAK_FACTOR:
-            against.append(f"{name.replace('_', ' ').capitalize()} is {_shown(value)}, under {WEAK_FACTOR}.")
+            against.append(f"{name.replace('_', ' ').capitalize()} is {figure(value)}, under {WEAK_FACTOR}.")
     if score < ADMIT:
-        against.append(f"GI is {_shown(score)}, under {ADMIT}.")
+        against.append(f"GI is {figure(score)}, under {ADMIT}.")
     if against:
         return Decision("review", tuple(against))
-    return Decision("verified", (f"{sentinels} sentinels approve, on {passages} passages, and GI is {_shown(score)}.",))
+    return Decision("verified", (f"{sentinels} sentinels approve, on {passages} passages, and GI is {figure(score)}.",))
 
 
-def _shown(score: float) -> str:
+def figure(score: float) -> str:
     """Rounded down, so that a score under a threshold never looks equal to it."""
     return f"{math.floor(round(score * 1000, 3)) / 1000:.3f}"

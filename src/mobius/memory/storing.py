@@ -69,7 +69,7 @@ class Store:
     def refer(self, shelf: Shelf, draft: Draft) -> Request:
         """Leave it to a person. It takes the place of an earlier request for the same answer."""
         self._withdraw(shelf, draft)
-        quotes = [f"{Shown.of(cited).place}: {one_line(cited.quote, 500)}" for cited in draft.citations]
+        quotes = [f"{Shown.of(cited).place}: {' '.join(cited.quote.split())}" for cited in draft.citations]
         setting = "".join(f" [{one_line(part)}]" for part in (draft.context, draft.jurisdiction) if part)
         request = self.inbox.ask(
             "knowledge",
