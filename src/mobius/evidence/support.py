@@ -180,11 +180,13 @@ def _governing(cues: re.Pattern[str], claim: Claim, *, excused: bool) -> Iterato
 
 def _wording(claim: Claim) -> Iterator[Doubt]:
     own = terms(_YES_OR_NO.sub("", claim.text, count=1)) - terms(claim.question)
+    bounds = [f"{number.written} more less fewer" for number in quantities(claim.text) if number.side]
+    own -= terms(" ".join([*bounds, *(name for name in names(claim.text) if _shortened(name, claim))])) - claim.known
     unknown = {term for term in own - claim.known if not any(_one_root(term, known) for known in claim.known)}
     for name in names(claim.text):
-        if terms(name) & unknown and not _shortened(name, claim):
+        if terms(name) & unknown:
             yield Doubt("wording", f"The evidence doesn't mention {name}.")
-    if not claim.question and (len(words(claim.text)) < 2 or _UNFINISHED.search(claim.text)):
+    if not claim.question and (not re.search(r"[^\W\d]{2}", claim.text) or _UNFINISHED.search(claim.text)):
         yield Doubt("wording", "The claim is not a whole statement.")
     # An answer often wraps its one fact in a word or two of its own: "It runs on 8080".
     spare = SPARE_WORDS if claim.question and own & claim.known else 0
