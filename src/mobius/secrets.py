@@ -1,8 +1,8 @@
 """Recognise secrets in text and in file names."""
 
 import re
-from fnmatch import fnmatch
-from pathlib import PurePath
+from fnmatch import translate
+from functools import cache
 
 REDACTED = "[redacted]"
 
@@ -53,5 +53,10 @@ def holds_secret(text: str) -> bool:
 
 
 def is_secret_file(path: str) -> bool:
-    name = PurePath(path).name.lower()
-    return not name.endswith(_TEMPLATES) and any(fnmatch(name, pattern) for pattern in _SECRET_FILES)
+    name = path.rpartition("/")[2].lower()
+    return not name.endswith(_TEMPLATES) and bool(_secret_names().match(name))
+
+
+@cache
+def _secret_names() -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, _SECRET_FILES)))

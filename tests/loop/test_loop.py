@@ -77,6 +77,26 @@ def test_a_read_only_ticket_is_done_when_two_seats_accept_one_report(mobius):
     assert mobius.tickets.result() == "It is fast."
 
 
+@pytest.mark.parametrize(("answer", "cycles"), [("I accept the report.", 2), ("I agree, but it is the cache.", 3)])
+def test_plain_agreement_accepts_a_report_even_over_a_failing_check(mobius, answer, cycles):
+    a = Scripted("a", says("done", report="It is the lock."), says("done", report=""))
+    ticket = mobius.tickets.run(job(a, Scripted("b", says("done", report=answer)), read_only=True))
+    assert (ticket.cycle, "The check failed" in ticket.outcome) == (cycles, True)
+    assert mobius.tickets.result() == ("It is the lock." if cycles == 2 else answer)
+
+
+def test_a_read_only_ticket_with_no_report_is_not_done(mobius):
+    seats = [Scripted(name, says("done", report="")) for name in "ab"]
+    assert mobius.tickets.run(job(*seats, check=None, read_only=True)).reason == "stall"
+
+
+def test_a_departed_seats_finding_goes_to_the_inbox(mobius):
+    seats = [Scripted("a", says("done", edit=FIX)), Scripted("b", says(findings=["No docs"]))]
+    mobius.tickets.run(job(*seats, budget=Budget(cycles=2)))
+    ticket = mobius.tickets.resume(agents=[seats[0], Scripted("c", says("done"))], budget=Budget())
+    assert (ticket.reason, ticket.cycle, mobius.inbox.find()[0].text) == ("inbox", 4, "No docs")
+
+
 def test_the_author_cannot_dismiss_a_reviewers_finding(mobius):
     author = Scripted("author", says("done", edit=FIX), says("done", resolved=["F1"]))
     reviewer = Scripted("reviewer", says(findings=["No docs"]), says())

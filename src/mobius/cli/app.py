@@ -33,6 +33,7 @@ COMMANDS = {
         "clean": ("results:clean", "Remove a ticket's workspace and branch"),
     },
     "Read a ticket": {
+        "web": ("web:web", "Open the console in your browser"),
         "list": ("report:list_", "List the tickets"),
         "diff": ("results:diff", "Show what the agents changed"),
         "result": ("report:result", "Show the final report"),
@@ -52,6 +53,8 @@ COMMANDS = {
         "token": ("server:token", "Create and revoke access tokens"),
         "invite": ("seats:invite", "Let another machine fill an open seat"),
         "work": ("seats:work", "Fill a seat of another machine's ticket"),
+        "attach": ("attach:attach", "Gate an open Claude Code, Codex or Gemini session, or give it a seat"),
+        "detach": ("attach:detach", "Remove a client's hooks, and give up its seat"),
         "mcp": ("seats:mcp", "Offer the thread, seats and memory to an MCP client"),
     },
     "Memory and history": {
@@ -59,6 +62,7 @@ COMMANDS = {
         "evidence": ("memory:evidence", "Check claims against their evidence"),
         "ledger": ("ledger:app", "Prove and audit the history"),
         "forget": ("ledger:forget", "Erase a post's or a memory's text for good"),
+        "storage": ("storage:app", "Move the Forge to PostgreSQL"),
         "backup": ("ledger:backup", "Copy the database and the keys"),
     },
 }

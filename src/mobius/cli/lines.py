@@ -109,6 +109,7 @@ class TurnLines:
             return
         change = f"{plural(commit.files, 'file'):<8} +{commit.added} −{commit.removed}" if commit.files else "no change"
         accepts = self._offered_by not in (None, turn.executor) and not commit.files and not turn.revised
+        accepts = accepts and check in (_CHECKS["passed"], "no check")
         status = {"done": " · accepted" if accepts else " · done?", "blocked": " · blocked", "continue": ""}[
             turn.status
         ]

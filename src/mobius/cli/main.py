@@ -52,7 +52,9 @@ def _dispatch(argv: list[str]) -> None:
             build_app()(argv)
     except CycloptsError as error:
         error.verbose = False
-        raise UsageError(str(error), f"See: mobius {argv[0]} --help") from None
+        prose = any(word.startswith("-") and " " in word.partition("=")[0] for word in argv)
+        hint = "Put -- before a text that starts with a dash. " if prose else ""
+        raise UsageError(str(error), f"{hint}See: mobius {argv[0]} --help") from None
 
 
 def _require_command(word: str) -> None:

@@ -43,7 +43,7 @@ def merge(ticket: Ticket = None, /, *, yes: Yes = False, json: Json = False) -> 
     if json:
         return show_json({"id": id, "files": paths})
     if not paths:
-        return show("Your tree has all of this ticket's work already.")
+        return show("Nothing is left to merge.")
     show("\n  ".join([f"Changed {plural(len(paths), 'file')} in your tree:", *paths]))
     show(f"Next: review and commit them, then: mobius clean {id}")
 

@@ -32,8 +32,8 @@ def say(*words: Annotated[str, Parameter(name="[TICKET] TEXT")], pin: bool = Fal
     if json:
         return show_json(post.as_json())
     found = mobius.tickets.get(post.ticket)
-    idle = found.state != "running" and found.seats
-    show(f"{'Pinned' if pin else 'Posted'} as #{post.seq}." + (f"  Next: mobius resume {found.id}" if idle else ""))
+    way_on = {"waiting": found.next, "running": ""}.get(found.state, f"mobius resume {found.id}")
+    show(f"{'Pinned' if pin else 'Posted'} as #{post.seq}." + (f"  Next: {way_on}" if way_on and found.seats else ""))
 
 
 def pause(ticket: Ticket = None, /, *, json: Json = False) -> None:

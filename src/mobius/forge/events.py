@@ -42,7 +42,7 @@ class FileChange(Record):
 
 
 class Note(Event):
-    """Body: anything that a person or an agent says."""
+    """Body: what a person says, or a remark of Mobius's own."""
 
     kind = "note"
 

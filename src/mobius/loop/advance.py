@@ -15,7 +15,7 @@ def advance(thread: OpenThread, inbox: Inbox) -> None:
     state = thread.state
     if state.plan is None or state.phase != "open" or state.wait or state.lease:
         return
-    outcome = verdict(state, unread=done.is_done_but_for_the_council(state) and has_unread(thread))
+    outcome = verdict(state, unread=done.seats_are_finished(state) and has_unread(thread))
     if outcome == "done":
         # The check may have passed thanks to a file that a merge won't bring.
         remarks = [remark for post in thread.latest(1, kinds=[e.Commit.kind]) for remark in post.read(e.Commit).remarks]

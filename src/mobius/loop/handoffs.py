@@ -15,6 +15,13 @@ MAX_ITEMS = 50
 LOOK_BACK = 500
 """How many earlier decisions, or findings, a new one is compared with."""
 
+_ASSENT = re.compile(
+    r"\b(?:accept|agree|approv|concur|confirm|lgtm|ok\b|no (?:further )?changes"
+    r"|(?:looks?|report is) (?:good|right|fine|correct|complete|accurate))",
+    re.IGNORECASE,
+)
+_DOUBT = re.compile(r"n['’]t\b|\b(?:not|cannot|but|however|except|although|instead|wrong|incorrect)\b", re.IGNORECASE)
+
 _UNSAID = {
     "done": "Review the work against the goal. Accept it, or say what is missing.",
     "continue": "Carry on towards the goal.",
@@ -55,10 +62,15 @@ def finding_id(written: str) -> str:
 
 
 def _revises_the_report(thread: OpenThread, handoff: Handoff) -> bool:
-    """To accept the standing report, a seat repeats it or writes none."""
-    if not thread.state.read_only or handoff.status == "blocked" or not handoff.report.strip():
+    """To accept the standing report, a seat repeats it, writes none, or says in a few words that it agrees.
+
+    Any other text replaces it. That can cost a turn, where a wrong guess at agreement would be a false done.
+    """
+    text, standing = redact(handoff.report), thread.body(thread.state.report)
+    if not thread.state.read_only or handoff.status == "blocked" or not text.strip():
         return False
-    return redact(handoff.report).split() != thread.body(thread.state.report).split()
+    agrees = handoff.status == "done" and len(text) <= 500 and _ASSENT.search(text) and not _DOUBT.search(text)
+    return text.split() != standing.split() and not (standing and agrees)
 
 
 def _record_decisions(thread: OpenThread, turn: e.Turn, decisions: list[str]) -> None:

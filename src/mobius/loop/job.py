@@ -1,6 +1,7 @@
 """What the user asks for, and the part of it that stays on their machine."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -93,7 +94,7 @@ class Commands(Record):
         except FileNotFoundError:
             raise Conflict(
                 f"Ticket {folder.name} has no workspace here: it was cleaned, opened elsewhere, or never run.",
-                f'To work on its thread: mobius run "GOAL" --ticket {folder.name}',
+                f"See what can be done with it: mobius status {folder.name}",
             ) from None
 
 
@@ -102,5 +103,6 @@ def ticket_folder(home: Path, ticket: str) -> Path:
 
 
 def slug(goal: str) -> str:
-    words = [word for word in re.findall(r"[a-z0-9]+", redact(goal[:500]).lower()) if word not in _FILLER]
+    plain = unicodedata.normalize("NFKD", redact(goal[:500]).casefold()).encode("ascii", "ignore").decode()
+    words = [word for word in re.findall(r"[a-z0-9]+", plain) if word not in _FILLER]
     return "-".join(words[:3])[:40].rstrip("-") or "ticket"

@@ -88,16 +88,17 @@ def summarise(thread: Thread, home: Path) -> Ticket:
 
 def _standing(thread: Thread, home: Path) -> tuple[TicketState, e.WaitReason | None, str, str]:
     state, id = thread.state, thread.id
+    folder = ticket_folder(home, id)
+    only_a_thread = "" if folder.exists() else f"mobius log {id}"
     if state.phase == "done":
-        return "done", None, thread.latest(1, kinds=[e.Done.kind])[0].body, _after_done(state, id)
+        return "done", None, thread.latest(1, kinds=[e.Done.kind])[0].body, only_a_thread or _after_done(state, id)
     if state.phase == "stopped":
-        return "stopped", None, "It was stopped.", f"mobius diff {id}, or: mobius resume {id}"
+        return "stopped", None, "It was stopped.", only_a_thread or f"mobius diff {id}, or: mobius resume {id}"
     if state.wait:
         cause, _, fix = thread.body(state.wait_seq).partition("\n")
         return "waiting", state.wait.reason, cause, fix
     if state.plan is None:
         return "waiting", "hold", "It has a thread, and no seats yet.", f'mobius run "GOAL" --ticket {id}'
-    folder = ticket_folder(home, id)
     if state.executor.spec != e.REMOTE and folder.exists() and not is_locked(folder):
         return "waiting", "interrupted", "No runner is working on it.", f"mobius resume {id}"
     if state.executor.spec == e.REMOTE and not state.lease:

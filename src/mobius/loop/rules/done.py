@@ -10,21 +10,24 @@ def accepted_by(state: State) -> list[str]:
 
 
 def check_allows(state: State) -> bool:
-    return not state.flaky and (state.check_passed or not state.has_check)
+    """A read-only ticket can't mend a failing check, and may be about why it fails."""
+    return not state.flaky and (state.check_passed or not state.has_check or state.read_only)
 
 
 def seats_agree(state: State) -> bool:
-    """Two seats say `done` of the current tree, and none says anything else."""
-    return len(accepted_by(state)) == len(state.statuses) >= 2
+    """Two seats say `done` of the current tree, or of a report that exists, and none says anything else."""
+    return len(accepted_by(state)) == len(state.statuses) >= 2 and not (state.read_only and state.report is None)
 
 
-def is_done_but_for_the_council(state: State) -> bool:
-    councils = all(found.key for found in state.findings.values())
-    return state.step == "work" and seats_agree(state) and check_allows(state) and councils
+def seats_are_finished(state: State) -> bool:
+    """Any finding that is still open is the council's, or that of a seat that has left, so no seat can close it."""
+    names = {seat.name for seat in state.seats}
+    theirs = any(found.key is None and found.raiser in names for found in state.findings.values())
+    return state.step == "work" and seats_agree(state) and check_allows(state) and not theirs
 
 
 def is_done(state: State) -> bool:
-    return is_done_but_for_the_council(state) and not state.findings
+    return seats_are_finished(state) and not state.findings
 
 
 def review_only(state: State) -> bool:
@@ -35,7 +38,7 @@ def review_only(state: State) -> bool:
 def grounds(state: State) -> str:
     """What done rests on, with what it doesn't."""
     accepted = f"{' and '.join(accepted_by(state))} accepted the {'report' if state.read_only else 'work'}."
-    checked = "The check passed." if state.has_check else "No check ran."
+    checked = f"The check {'passed' if state.check_passed else 'failed'}." if state.has_check else "No check ran."
     if not state.changed:
         return f"{accepted} {checked} Nothing changed."
     return f"{accepted} {checked}" + (" Files changed meanwhile." if state.read_only else "")

@@ -19,8 +19,8 @@ class Pause(NamedTuple):
 
 def verdict(state: State, *, unread: bool = False) -> Literal["done"] | Pause | None:
     """None means go on. `unread` says that the user has written since the last briefing, which done must not skip."""
-    if done.is_done_but_for_the_council(state) and not (unread or state.ungated):
-        objection = f"The seats agree, but the council objects ({', '.join(state.findings)})."
+    if done.seats_are_finished(state) and not (unread or state.ungated):
+        objection = f"The seats agree, but only you can close {', '.join(state.findings)}."
         return Pause("inbox", objection, "mobius inbox", asks="finding") if state.findings else "done"
     return next(_pauses(state), None)
 
