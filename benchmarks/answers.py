@@ -1,18 +1,19 @@
 """`ask` from end to end on XQuAD, with small real models: how many answers are right, stored, and stored but wrong.
 
-MOBIUS_BENCH_AGENTS (SPECs between spaces) and MOBIUS_BENCH_QUESTIONS change the models and the size of the sample.
+The models are the two of `benchmarks.readers`, with `nli`. Both were trained on SQuAD, from whose development set XQuAD
+is drawn. MOBIUS_BENCH_AGENTS (SPECs between spaces) names others, and MOBIUS_BENCH_QUESTIONS sets the sample's size.
 """
 
 import json
 import os
 import random
-import re
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
 from benchmarks.harness import Row, main
+from benchmarks.readers import matches, readers
 from mobius.api import Mobius
 from mobius.errors import MobiusError
 from mobius.evidence.index import retrieve
@@ -20,8 +21,7 @@ from mobius.evidence.sources import Sources
 from mobius.memory.memory import PASSAGES
 from mobius.memory.panel import models_from_specs
 
-AGENTS = "local local:HuggingFaceTB/SmolLM2-135M-Instruct nli"
-QUESTIONS = 20
+QUESTIONS = 100
 SHOWN = 1
 """Passages for each engine. Models this small lose their way in more."""
 
@@ -43,7 +43,7 @@ def measure(data: Path | None) -> list[Row]:
             (root / f"{number}.md").write_text("\n\n".join(each["context"] for each in article["paragraphs"]))
         with Mobius(root, home=Path(scratch, "home")) as mobius:
             sample = questions[: int(os.environ.get("MOBIUS_BENCH_QUESTIONS", QUESTIONS))]
-            return [_retrieval(mobius, questions[:200]), *_answers(mobius, sample)]
+            return [*_answers(mobius, sample), _retrieval(mobius, questions[:200])]
 
 
 def _retrieval(mobius: Mobius, questions: list[tuple[str, str, str]]) -> Row:
@@ -55,8 +55,9 @@ def _retrieval(mobius: Mobius, questions: list[tuple[str, str, str]]) -> Row:
 
 
 def _answers(mobius: Mobius, sample: list[tuple[str, str, str]]) -> list[Row]:
-    agents = os.environ.get("MOBIUS_BENCH_AGENTS", AGENTS)
-    models = models_from_specs(agents.split())
+    specs = os.environ.get("MOBIUS_BENCH_AGENTS", "").split()
+    models = models_from_specs(specs) if specs else {**readers(), **models_from_specs(["nli"])}
+    agents = ", ".join(specs or models)
     counts: Counter[tuple[str, bool]] = Counter()
     for question, gold, _ in sample:
         try:
@@ -65,8 +66,8 @@ def _answers(mobius: Mobius, sample: list[tuple[str, str, str]]) -> list[Row]:
             reason = result.reason
         except MobiusError as error:
             status, answer, reason = "failed", "", error.cause
-        counts[status, _is_right(answer, gold)] += 1
-        print(json.dumps([status, _is_right(answer, gold), question, gold, answer, reason]), file=sys.stderr)
+        counts[status, matches(answer, gold)] += 1
+        print(json.dumps([status, matches(answer, gold), question, gold, answer, reason]), file=sys.stderr)
     rows = [
         Row(f"XQuAD, {len(sample)} questions ({agents}): right", str(sum(n for (_, ok), n in counts.items() if ok)))
     ]
@@ -74,12 +75,6 @@ def _answers(mobius: Mobius, sample: list[tuple[str, str, str]]) -> list[Row]:
         wrong = counts[status, False]
         rows.append(Row(f"XQuAD: {what}", f"{counts[status, True] + wrong}, of which {wrong} wrong"))
     return rows
-
-
-def _is_right(answer: str, gold: str) -> bool:
-    """It holds the reference answer, or is most of it."""
-    ours, theirs = (set(re.findall(r"\w+", text.lower())) - {"a", "an", "the"} for text in (answer, gold))
-    return bool(ours) and (theirs <= ours or (ours <= theirs and len(ours) * 2 >= len(theirs)))
 
 
 if __name__ == "__main__":
