@@ -241,6 +241,10 @@ def test_agents_that_only_thank_each_other_reflect_once_and_then_wait(mobius):
     assert ["Reflect first" in turn.prompt for turn in a.turns] == [False, False, True]
 
 
+def test_five_idle_seats_stall_too(mobius):
+    assert mobius.tickets.run(job(*(Scripted(name, says(report="Thanks!")) for name in "abcde"))).reason == "stall"
+
+
 def test_repeating_one_decision_is_no_progress(mobius):
     seats = [Scripted(name, says(decisions=["Use tabs"])) for name in "ab"]
     assert mobius.tickets.run(job(*seats)).reason == "stall"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mobius.council.circles import Circles
+from mobius.council.drift import ENOUGH_TURNS
 from mobius.council.ladder import Step
 from mobius.council.review.facts import TurnFacts
 from mobius.council.review.turn import Review
@@ -120,7 +121,8 @@ def record_review(thread: OpenThread, inbox: Inbox, reviewed: Reviewed) -> None:
             thread.append(e.Finding(finding=thread.state.next_finding, cycle=mark.cycle, key=key), member, text)
     if step.wait and _goes_on(thread.state):
         fix = "See `mobius council drift {ticket}`, steer with `mobius say`, then: mobius resume {ticket}"
-        pause(thread, Pause("integrity", step.wait, fix))
+        idle = thread.state.quiet_turns >= ENOUGH_TURNS  # with many seats, the ladder ends before two rounds do
+        pause(thread, Pause("stall" if idle and mark.circled else "integrity", step.wait, fix))
 
 
 def _goes_on(state: State) -> bool:
