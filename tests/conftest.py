@@ -19,10 +19,43 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 USERS_SETTINGS = ("MOBIUS_", "GIT_", "ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_", "OLLAMA_", "CLAUDE")
+USES_A_DATABASE = {"database", "cli", "repo"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="run the tests that use a database on PostgreSQL")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite: looks at SQLite's own files or types, so --postgres leaves it out")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgres"):
+        kept = {item for item in items if USES_A_DATABASE & set(item.fixturenames)}
+        kept -= {item for item in items if item.get_closest_marker("sqlite")}
+        config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+        items[:] = [item for item in items if item in kept]
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    from tests.support.postgres import NOT_DURABLE, Cluster
+
+    with Cluster(**NOT_DURABLE) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def postgres_url(cluster):
+    """Of a new database."""
+    name = cluster.create()
+    yield cluster.url(name)
+    cluster.drop(name)
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, request):
     """Each test has a MOBIUS_HOME of its own, and sees none of the user's git settings, keys or model addresses."""
     for name in list(os.environ):
         if name.startswith(USERS_SETTINGS) and not name.startswith("MOBIUS_TEST_"):
@@ -30,6 +63,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("MOBIUS_HOME", str(tmp_path / "mobius-home"))
+    if request.config.getoption("postgres"):
+        monkeypatch.setenv("MOBIUS_DB", request.getfixturevalue("postgres_url"))
     return private_folder(tmp_path / "mobius-home")
 
 

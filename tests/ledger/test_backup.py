@@ -9,7 +9,7 @@ from mobius.forge.forge import Forge
 from mobius.ledger.audit import AuditFailed
 from mobius.ledger.backup import back_up
 from mobius.ledger.ledger import Ledger
-from mobius.store.database import open_database
+from mobius.store.sqlite import SQLite
 from tests.support.ledgers import add_notes, run_audit
 
 
@@ -31,7 +31,7 @@ def test_a_backup_made_during_writes_is_a_whole_home(ledger, forge, tmp_path):
     for n, checkpoint in enumerate(covered):
         folder = tmp_path / "copies" / str(n)
         assert {stat.S_IMODE(path.stat().st_mode) for path in [folder, *folder.rglob("*")]} == {0o700, 0o600}
-        with closing(open_database(folder)) as database:
+        with closing(SQLite(folder / "mobius.db")) as database:
             restored = Ledger(database, folder)
             assert run_audit(restored, checkpoint.text).records % 3 == 0
             assert restored.key() == ledger.key()
@@ -42,7 +42,7 @@ def test_a_restored_copy_is_a_rollback_and_then_a_fork(ledger, forge, tmp_path):
     back_up(ledger, tmp_path / "old")
     add_notes(forge, "t", "two")
     later = ledger.checkpoint().text
-    with closing(open_database(tmp_path / "old")) as database:
+    with closing(SQLite(tmp_path / "old/mobius.db")) as database:
         restored = Ledger(database, tmp_path / "old")
         run_audit(restored)
         with pytest.raises(AuditFailed, match="rolled back"):
@@ -79,5 +79,5 @@ def test_a_home_without_its_key_is_copied_and_that_is_said(ledger, forge, tmp_pa
     ledger.files.path(ledger.key()).unlink()
     with pytest.raises(MobiusError, match=r"is missing.*was copied"):
         back_up(ledger, tmp_path / "copy")
-    with closing(open_database(tmp_path / "copy")) as database:
+    with closing(SQLite(tmp_path / "copy/mobius.db")) as database:
         assert Forge(database).ids() == ["t"]

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-from sqlalchemy import ColumnElement, insert, select, update
+from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from mobius.errors import Conflict, NotFound, UsageError
 from mobius.records import Record
 from mobius.secrets import redact
 from mobius.store.database import Database
+from mobius.store.schema.forge import tickets
 from mobius.store.schema.inbox import requests
 from mobius.text import storable, timestamp
 
@@ -55,6 +56,7 @@ class Inbox:
     ) -> Request:
         """Open a request, or return the one that is already open on this subject."""
         with self._database.write() as tx:
+            self._database.lock(f"inbox:{kind}:{project}:{subject}:{ticket}")
             for request in self.find(kind=kind, project=project, ticket=ticket, subject=subject):
                 return request
             texts = {"text": redact(storable(text)), "reasons": redact(storable(reasons)), "answer": ""}
@@ -104,7 +106,8 @@ class Inbox:
             return tx.execute(change).rowcount == 1
 
     def _decide(self, id: int, state: RequestState, by: str, answer: str = "") -> Request:
-        with self._database.write():
+        with self._database.write() as tx:
+            self._lock_as_its_owner(tx, self.get(id))
             request = self.get(id)
             if not self.move(id, "open", state, answer=answer, answered_by=by):
                 raise Conflict(f"Request {id} was {request.state} already.", "See what waits with: mobius inbox")
@@ -112,6 +115,13 @@ class Inbox:
             if owner := self._owners.get(request.kind):
                 owner(request)
             return request
+
+    def _lock_as_its_owner(self, tx: Connection, request: Request) -> None:
+        """An owner that withdraws a request holds its own lock first. In the other order, the two would deadlock."""
+        if request.kind == "knowledge":
+            self._database.lock("memory")
+        elif request.ticket:
+            tx.execute(select(tickets.c.key).where(tickets.c.id == request.ticket).with_for_update(key_share=True))
 
     def _select(self, *conditions: ColumnElement[bool]) -> list[Request]:
         with self._database.read() as tx:

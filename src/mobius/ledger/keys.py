@@ -28,7 +28,7 @@ class KeyLost(MobiusError):
     def __init__(self, path: Path, fault: str) -> None:
         super().__init__(
             f"The ledger's signing key, {path}, {fault}.",
-            "Copy that file from a backup. If it is gone for good: mobius ledger rotate --lost",
+            "Copy that file from a backup or another replica. If it is gone for good: mobius ledger rotate --lost",
         )
 
 

@@ -33,6 +33,12 @@ class Ledger:
         """The current public key. It is given only while its private half is here."""
         return self.files.load(self.keys()[-1]).key
 
+    def require_key(self) -> None:
+        """Raise `KeyLost` if a key is pinned and its private half is not here. This never makes one."""
+        with self.database.read() as tx:
+            for key in pinned(tx)[-1:]:
+                self.files.load(key)
+
     def keys(self) -> list[VerifierKey]:
         """Every public key, version 1 first. The first is made on first use."""
         with self.database.read() as tx:

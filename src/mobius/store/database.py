@@ -9,13 +9,16 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from mobius.errors import MobiusError
+from mobius.errors import MissingExtra, MobiusError, UsageError
 from mobius.store import migrate
 from mobius.store.wakeups import Wakeups
 
 
 class StorageError(MobiusError):
-    """The database can't be reached or written just now. The transaction changed nothing, and may be tried again."""
+    """The database can't be reached or written just now, so try again later.
+
+    The transaction changed nothing, unless a connection broke during its commit. Then it may be stored, whole.
+    """
 
 
 class _Current(threading.local):
@@ -70,6 +73,7 @@ class Database(ABC):
             if migrate.is_current(tx):
                 return
         with self.write() as tx:
+            self.lock("migration")
             migrate.upgrade(tx)
 
     @abstractmethod
@@ -101,10 +105,31 @@ class Database(ABC):
 
 def open_database(home: Path, url: str | None = None) -> Database:
     """The database that `url` or `MOBIUS_DB` names, or else the SQLite file in `home`."""
-    from mobius.store.sqlite import SQLite
+    database: Database
+    if url := (url or os.environ.get("MOBIUS_DB", "")).strip():
+        database = _postgres(url)
+    else:
+        from mobius.store.sqlite import SQLite
 
-    if url or os.environ.get("MOBIUS_DB"):
-        raise MobiusError("This version stores its data in SQLite only.", "Unset MOBIUS_DB.")
-    database = SQLite(home / "mobius.db")
-    database.migrate()
+        database = SQLite(home / "mobius.db")
+    try:
+        database.migrate()
+    except BaseException:
+        database.close()
+        raise
     return database
+
+
+def _postgres(url: str) -> Database:
+    if not url.startswith(("postgresql://", "postgres://")):
+        raise UsageError(
+            "The database's URL doesn't start with postgresql://.",
+            "Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE. For SQLite, unset MOBIUS_DB.",
+        )
+    try:
+        import psycopg  # noqa: F401
+    except ImportError:
+        raise MissingExtra("postgres", "PostgreSQL") from None
+    from mobius.store.postgres import Postgres
+
+    return Postgres(url)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, insert, select, update
 
-from mobius.store import fts5
+from mobius.store.postings import postings
 from mobius.store.prepared import Prepared
 from mobius.store.schema.search import collections
 from mobius.store.words import words
@@ -65,13 +65,13 @@ class Collection:
             assert known
         for number, terms in found:
             length = min(round(4 * math.log2(len(terms))), len(_LENGTHS) - 1)
-            fts5.add(self._tx, known[0], number << _LENGTH_BITS | length, terms)
+            postings(self._tx).add(self._tx, known[0], number << _LENGTH_BITS | length, terms)
         self._count(len(found), sum(len(terms) for _, terms in found))
 
     def remove(self, numbers: Iterable[int]) -> None:
         """This reads the whole collection's index, so remove many at a time. To erase their words, `purge` as well."""
         if (known := self._find()) and (unwanted := list(numbers)):
-            lengths = fts5.remove(self._tx, known[0], unwanted, _LENGTH_BITS)
+            lengths = postings(self._tx).remove(self._tx, known[0], unwanted, _LENGTH_BITS)
             self._count(-len(lengths), -sum(lengths))
 
     def matches(self, terms: Sequence[str], most: int = MOST_MATCHES) -> list[Matches]:
@@ -82,7 +82,7 @@ class Collection:
         key, total, length = known
         brevity = (_K1 + 1) / (1 + _K1 * (1 - _B + _B * _LENGTHS * total / length))
         found = []
-        for term, listed in zip(terms, fts5.lists(self._tx, key, terms, most), strict=True):
+        for term, listed in zip(terms, postings(self._tx).lists(self._tx, key, terms, most), strict=True):
             if listed:
                 rows = np.fromstring(listed, dtype=np.int64, sep=" ")
                 documents = rows >> _LENGTH_BITS
@@ -107,7 +107,7 @@ class Collection:
 
 def purge(tx: Connection) -> None:
     """Leave no trace in the index of what was removed. It takes time in proportion to all collections together."""
-    fts5.purge(tx)
+    postings(tx).purge(tx)
 
 
 def query_terms(query: str) -> list[str]:

@@ -10,8 +10,10 @@ HEAD = "0001"
 
 
 def is_current(tx: Connection) -> bool:
-    if not inspect(tx).has_table("alembic_version"):
+    if not (tables := set(inspect(tx).get_table_names())):
         return False
+    if not tables >= {"alembic_version", "ledger_leaves"}:
+        raise MobiusError("This database holds another program's tables.", "Give Mobius an empty one of its own.")
     found = tx.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one()
     if found > HEAD:
         raise MobiusError(

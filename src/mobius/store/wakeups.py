@@ -3,7 +3,9 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+from mobius.errors import MobiusError
 
 
 class Wakeups:
@@ -34,4 +36,13 @@ class Wakeups:
         with self._lock:
             waiting = list(self._subscribers.get(topic, ()))
         for wake in waiting:
-            wake()
+            # A waiter that can't read just now must neither end the listener nor make a stored write look failed.
+            with suppress(MobiusError):
+                wake()
+
+    def deliver_all(self) -> None:
+        """For when wake-ups may have been missed."""
+        with self._lock:
+            topics = list(self._subscribers)
+        for topic in topics:
+            self.deliver(topic)

@@ -11,7 +11,7 @@ leaves = Table(
     Column("position", BigInteger),
 )
 unplaced = leaves.c.position.is_(None)
-Index("ledger_unplaced", leaves.c.id, sqlite_where=unplaced, postgresql_where=unplaced)
+Index("ledger_unplaced", leaves.c.id, sqlite_where=unplaced)
 
 # The root of every complete subtree, single leaves included, numbered from 0 in the order of their completion.
 nodes = Table(

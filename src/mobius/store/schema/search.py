@@ -63,4 +63,4 @@ marks = Table(
 
 # A briefing finds people's notes without passing over Mobius's own. A query must use these very words.
 USERS_NOTE = text("kind = 'note' AND author != 'mobius'")
-Index("users_notes", posts.c.ticket, posts.c.seq, sqlite_where=USERS_NOTE, postgresql_where=USERS_NOTE)
+Index("users_notes", posts.c.ticket, posts.c.seq, sqlite_where=USERS_NOTE)
