@@ -1,12 +1,15 @@
+import sys
 import threading
 import time
 
+import psutil
 import pytest
 
 from mobius import process
 from mobius.agents.specs import from_spec, model_from_spec
 from mobius.records import Usage
 from tests.support.agent_calls import failure, question, turn
+from tests.support.commands import eventually
 
 
 def test_gets_the_prompt_and_its_role_in_the_workspace(tmp_path):
@@ -68,3 +71,16 @@ def test_as_a_model_it_is_known_by_name():
     answer = model.answer(question(name="judge"))
     assert (answer.data, answer.model, answer.usage.cost) == ({"vote": "sentinel judge"}, "cmd:judge", 1)
     assert "no JSON object: yes" in failure(model_from_spec("cmd:echo yes").answer, question()).cause
+
+
+def test_what_it_detaches_ends_with_the_turn(tmp_path):
+    start = "subprocess.Popen(['sleep', '600'], start_new_session=True)"
+    reply = from_spec(f'cmd:{sys.executable} -c "import subprocess; print({start}.pid)"').take_turn(turn(tmp_path))
+    pid = int(reply.handoff.report)
+    eventually(lambda: all(p.pid != pid or p.info["status"] == "zombie" for p in psutil.process_iter(["status"])))
+
+
+def test_a_torrent_of_lines_is_not_shown_line_by_line(tmp_path):
+    activity = []
+    from_spec("cmd:seq 100000").take_turn(turn(tmp_path, on_activity=activity.append))
+    assert 0 < len(activity) < 10_000

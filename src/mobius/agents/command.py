@@ -2,18 +2,22 @@
 
 import math
 import os
+import time
 from pathlib import Path
 
 from mobius import process
 from mobius.agents.base import Agent, AgentFailed, Answer, Question, Reply, Turn
 from mobius.agents.failures import DISK_FULL, rate_limited, require_exit, summary
 from mobius.agents.handoff import required_handoff
+from mobius.agents.reaper import reaped
 from mobius.agents.replies import last_object, required_object
 from mobius.records import Usage
 from mobius.text import count_tokens, one_line, printable
 
 RATE_LIMITED = 75  # EX_TEMPFAIL
 CANNOT_RUN = (126, 127)
+SHOWN_FOR = 0.02
+"""Seconds. Lines that come faster can't be read, and showing each would hold up the turn."""
 
 
 class Command(Agent):
@@ -24,21 +28,26 @@ class Command(Agent):
         self._argv = ["/bin/sh", "-c", command]
 
     def take_turn(self, turn: Turn) -> Reply:
+        shown_at = -math.inf
+
         def show(line: str) -> None:
-            if line.strip() and not line.lstrip().startswith(("{", "}", '"', "```")):
+            nonlocal shown_at
+            if time.monotonic() - shown_at > SHOWN_FOR and line.lstrip()[:1] not in '{}"`':
+                shown_at = time.monotonic()
                 turn.on_activity(printable(one_line(line)))
 
         told = {"MOBIUS_AGENT": turn.seat, "MOBIUS_TICKET": turn.ticket, "MOBIUS_CYCLE": str(turn.cycle)}
-        finished = process.run(
-            self._argv,
-            cwd=turn.folder,
-            env={**turn.env, **told, "MOBIUS_ROLE": "turn"},
-            stdin=turn.prompt,
-            timeout=turn.timeout,
-            inherit=turn.inherit,
-            cancelled=turn.cancelled,
-            on_line=show,
-        )
+        with reaped(turn.inherit) as mark:
+            finished = process.run(
+                self._argv,
+                cwd=turn.folder,
+                env={**turn.env, **told, **mark, "MOBIUS_ROLE": "turn"},
+                stdin=turn.prompt,
+                timeout=turn.timeout,
+                inherit=turn.inherit,
+                cancelled=turn.cancelled,
+                on_line=show,
+            )
         usage = _usage(turn.prompt, finished)
         _require_success(turn.seat, finished, usage)
         return Reply(handoff=required_handoff(finished.stdout, turn.seat, usage), usage=usage)

@@ -4,10 +4,12 @@ import sys
 import threading
 import time
 
+import psutil
 import pytest
 
 from mobius.errors import MobiusError
-from mobius.loop.workspace.workspace import Workspace
+from mobius.loop.workspace.workspace import Workspace, is_locked
+from tests.support.commands import eventually
 from tests.support.repos import git, write
 from tests.support.workspaces import contents, paths, turn
 
@@ -135,3 +137,45 @@ def test_set_up_runs_once_and_is_no_ones_work(repo, create):
     workspace.discard_edits(workspace.tip)
     assert (workspace.path / "generated").exists()
     assert (workspace.path / "a.txt").read_text().endswith("x\n")
+
+
+def detaching(pid_file):
+    """A command that leaves a daemon behind, as gradle and pg_ctl do."""
+    start = "subprocess.Popen(['sleep', '600'], start_new_session=True, close_fds=False)"
+    return f'{sys.executable} -c "import subprocess; print({start}.pid)" > "{pid_file}"'
+
+
+def is_alive(pid_file):
+    try:
+        return psutil.Process(int(pid_file.read_text())).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize("runner_dies", [False, True])
+def test_a_daemon_that_the_check_starts_ends_with_it(repo, create, folder, tmp_path, runner_dies):
+    workspace, pid = create(repo), tmp_path / "pid"
+    if runner_dies:
+        die_in_check(folder, detaching(pid))
+    else:
+        with workspace.lock() as lock:
+            assert workspace.check(detaching(pid), timeout=60, inherit=[lock]).outcome == "passed"
+    eventually(lambda: not is_alive(pid) and not is_locked(folder))
+
+
+def test_a_daemon_that_the_set_up_starts_lives_on_without_the_lock(repo, create, folder, tmp_path):
+    workspace, pid = create(repo), tmp_path / "pid"
+    with workspace.lock():
+        workspace.set_up(detaching(pid), print)
+    try:
+        assert is_alive(pid)
+        assert not is_locked(folder)
+    finally:
+        psutil.Process(int(pid.read_text())).kill()
+
+
+@pytest.mark.parametrize("name", [".env.local", "settings.local.json", "data/rates.csv"])
+def test_an_ignored_file_that_the_check_may_depend_on_is_named(repo, create, name):
+    workspace = create(repo)
+    (remark,) = turn(workspace, {".gitignore": f"{name}\n", name: "x\n"}).remarks
+    assert remark.startswith(f"{name} is in the workspace but not in the commit")

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from mobius.errors import Conflict
+from mobius.errors import Conflict, MobiusError
+from mobius.loop.workspace import merge
 from tests.support.repos import git, write
 from tests.support.workspaces import contents, git_state, paths, turn
 
@@ -153,3 +154,53 @@ def test_a_commit_can_be_read_without_the_folder(repo, create):
     assert [workspace.read(tip, path) for path in ("src/c.py", "b.txt", "src")] == ["c = 1\n", None, None]
     assert " line 8" not in workspace.diff(tip, options=["-U0"]).splitlines()
     assert " line 8" in workspace.diff(tip).splitlines()
+
+
+def test_a_merge_that_the_user_undid_can_be_made_again(repo, create):
+    write(repo, edited(repo, "line 18\n", "dirty\n"))
+    workspace = create(repo)
+    first = turn(workspace, edited(repo, "line 1\n", "agent\n") | {"b.txt": None}).commit
+    workspace.merge(first)
+    assert not workspace.merge_was_undone(first)
+    git(repo, "checkout", "b.txt")
+    assert workspace.merge(first, since=first).files == 0  # dropping a part is the user's choice
+    git(repo, "checkout", ".")
+    assert workspace.merge_was_undone(first)
+    assert paths(workspace.merge(turn(workspace, {"more": "m\n"}).commit, since=first)) == {"a.txt", "b.txt", "more"}
+
+
+def test_a_merge_that_fails_halfway_is_rolled_back(repo, create):
+    workspace = create(repo)
+    tip = turn(workspace, {"a.txt": "agent\n", "b.txt": None, "new/file": "n\n", "z.bin": "z\n"}).commit
+    write(repo, {".git/info/attributes": "*.bin filter=broken\n"})
+    for name, value in ("smudge", "false"), ("clean", "cat"), ("required", "true"):
+        git(repo, "config", f"filter.broken.{name}", value)
+    before = contents(repo)
+    with pytest.raises(MobiusError, match=r"Nothing was changed.*z\.bin"):
+        workspace.merge(tip)
+    assert contents(repo) == before
+    assert not (repo / "new").exists()
+
+
+@pytest.mark.parametrize("name", ["b.txt", "new"])
+def test_an_edit_made_during_the_merge_stops_it_and_stays(repo, create, monkeypatch, name):
+    workspace = create(repo)
+    tip = turn(workspace, {"a.txt": "agent\n", "b.txt": "agent\n", "new": "agent\n"}).commit
+    expected = contents(repo)
+
+    def edit_meanwhile(_):
+        write(repo, {name: "just now\n"})
+        return []
+
+    monkeypatch.setattr(merge, "_batches", edit_meanwhile)
+    with pytest.raises(MobiusError, match="Nothing was changed"):
+        workspace.merge(tip)
+    assert (repo / name).read_text() == "just now\n"
+    assert contents(repo)["a.txt"] == expected["a.txt"]
+
+
+def test_a_project_that_was_moved_is_named(repo, create):
+    workspace = create(repo)
+    repo.rename(repo.with_name("elsewhere"))
+    with pytest.raises(MobiusError, match="which holds this ticket's work, is gone"):
+        workspace.diff(workspace.tip)

@@ -14,8 +14,8 @@ from acp import schema
 from mobius import process
 from mobius.agents.base import AgentFailed, Turn
 from mobius.agents.clients.acp_permissions import refusal
-from mobius.agents.clients.reaper import reaped
 from mobius.agents.failures import classify, interrupted, summary, timed_out
+from mobius.agents.reaper import reaped
 from mobius.records import Usage
 from mobius.secrets import redact
 from mobius.text import CHARS_PER_TOKEN, count_tokens, one_line, printable

@@ -15,9 +15,9 @@ from pathlib import Path
 from mobius import process
 from mobius.agents.base import Agent, AgentFailed, Answer, Question, Reply, Turn
 from mobius.agents.clients.job import Job, Launch, Transcript, resumable
-from mobius.agents.clients.reaper import reaped
 from mobius.agents.failures import classify, require_exit
 from mobius.agents.handoff import HANDOFF_SCHEMA, required_handoff
+from mobius.agents.reaper import reaped
 from mobius.agents.replies import required_object
 from mobius.records import Usage
 from mobius.secrets import redact

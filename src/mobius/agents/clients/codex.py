@@ -104,7 +104,8 @@ class Codex(Client):
             settings |= self._gate(job)
         if job.mcp:
             server = {"command": job.mcp[0], "args": job.mcp[1:], "env_vars": list(job.mobius_env)}
-            settings["mcp_servers.mobius"] = {**server, "default_tools_approval_mode": "approve"}
+            waited_for = {"required": True, "startup_timeout_sec": 60}  # or else the turn may begin without it
+            settings["mcp_servers.mobius"] = {**server, **waited_for, "default_tools_approval_mode": "approve"}
         resume = ["resume", job.session.id] if job.session else []
         return Launch([*arguments, *_overrides(settings), *resume, "-"])
 

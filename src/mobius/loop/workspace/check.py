@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from mobius import process
@@ -24,6 +24,7 @@ _CANNOT_RUN = re.compile(
       | error:\ (?:Failed\ to\ spawn|no\ such\ (?:sub)?command|could\ not\ find\ `Cargo\.toml`)
       | error:\ Justfile\ does\ not\ contain\ recipe | Command\ not\ found:\ | go:\ .*go\.mod\ file\ not\ found
       | \S*(?:pytest|__main__\.py):\ error:\ unrecognized\ arguments
+      | \S*sh:\ 0:\ (?:cannot|Can't)\ open
       | /bin/sh:\ .*[Ss]yntax\ error)""",
     re.MULTILINE | re.VERBOSE,
 )
@@ -34,11 +35,11 @@ def run_command(
     cwd: Path,
     env: Mapping[str, str],
     timeout: float | None,
-    inherit: Sequence[int],
-    cancelled: threading.Event | None,
+    cancelled: threading.Event | None = None,
 ) -> CheckRun:
+    """It inherits no lock, since a daemon that it started would keep that for good."""
     argv = ["/bin/sh", "-c", command]
-    done = process.run(argv, cwd=cwd, env=env, timeout=timeout, merge_stderr=True, inherit=inherit, cancelled=cancelled)
+    done = process.run(argv, cwd=cwd, env=env, timeout=timeout, merge_stderr=True, cancelled=cancelled)
     output = done.stdout
     outcome: CheckOutcome = "passed" if done.exit_code == 0 else "failed"
     if done.ending == "timeout":

@@ -102,6 +102,10 @@ class Git:
             raise MobiusError("git isn't on PATH, and Mobius keeps its snapshots with it.", "Install git.") from None
 
     def failure(self, command: str, stderr: bytes) -> GitError:
+        if self.git_dir and not self.git_dir.exists():
+            return GitError(
+                f"{self.git_dir}, which holds this ticket's work, is gone.", "Move it back, then try again."
+            )
         said = " ".join(stderr.decode(errors="replace").split())[-500:]
         return GitError(f"git {command} failed in {self.folder}: {said}", "Put that right, then try again.")
 

@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
-from collections.abc import Collection
+import signal
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from mobius.errors import Conflict, MobiusError
@@ -12,8 +14,11 @@ from mobius.loop.workspace.git import Git, is_file, parents, split
 from mobius.loop.workspace.history import History
 from mobius.loop.workspace.records import Merged
 from mobius.loop.workspace.snapshot import shown, snapshot
+from mobius.loop.workspace.worktree import delete_files
 
 _LINE_ENDINGS = ("--literal-pathspecs", "ls-files", "--eol", "-z", "--")
+# What git says, in any language, when it has looked at the files and written none.
+_REFUSED = re.compile(rb"^error: (?:Entry|Untracked working tree file|Updating) '", re.MULTILINE)
 
 
 class MergeConflict(Conflict):
@@ -41,18 +46,42 @@ def merge(history: History, git: Git, since: str, tip: str) -> Merged:
     return Merged(commit=tip, changes=compare(git, ours, tip, result).changes, originals=originals)
 
 
+def is_absent(git: Git, base: str, work: str) -> bool:
+    """Whether each file that the work changed is as it was in the snapshot, or in the commit before that."""
+    touched = set(differences(git, base, work))
+    git.run("read-tree", base)
+    git.stage(touched)
+    now, changed = git.text("write-tree"), touched
+    for earlier in filter(git.has, (base, f"{base}~")):
+        changed = changed.intersection(differences(git, earlier, now))
+    return bool(touched) and not changed
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP))
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@_uninterrupted()
 def _write(history: History, git: Git, ours: str, result: str) -> Path:
     """Returns a folder with the replaced files byte for byte, since a filter may hide part of one from git."""
     originals = history.folder / "before-merge" / ours[:12]
-    replaced = [path for path in differences(git, ours, result) if is_file(git.folder, path)]
-    for path in replaced:
-        (originals / path).parent.mkdir(parents=True, exist_ok=True)
-        (originals / path).unlink(missing_ok=True)
-        shutil.copy2(git.folder / path, originals / path, follow_symlinks=False)
+    changed = differences(git, ours, result)
+    replaced = [path for path in changed if is_file(git.folder, path)]
+    _copy(replaced, git.folder, originals)
     endings = [line for some in _batches(replaced) for line in split(git.run(*_LINE_ENDINGS, *some))]
     # The two-tree form checks every file before it writes any, so an edit made this very moment stops it.
     git.attempt("update-index", "-q", "--refresh")
-    git.run("read-tree", "-m", "-u", ours, result)
+    written = git.attempt("read-tree", "-m", "-u", ours, result)
+    if written.returncode:
+        failure = git.failure("read-tree", written.stderr)
+        if not _REFUSED.search(written.stderr):
+            _roll_back(git.folder, changed, replaced, originals)
+        raise MobiusError(f"Nothing was changed: {failure.cause}", failure.fix)
     rewritten = [
         path
         for path in replaced
@@ -64,6 +93,24 @@ def _write(history: History, git: Git, ours: str, result: str) -> Path:
     for path in rewritten:
         _keep_permissions(originals / path, git.folder / path)
     return originals
+
+
+def _copy(paths: list[str], source: Path, target: Path) -> None:
+    for path in paths:
+        (target / path).parent.mkdir(parents=True, exist_ok=True)
+        (target / path).unlink(missing_ok=True)
+        shutil.copy2(source / path, target / path, follow_symlinks=False)
+
+
+def _roll_back(root: Path, changed: Collection[str], replaced: list[str], originals: Path) -> None:
+    """git stops where it is when the disk fills or a filter fails."""
+    try:
+        delete_files(root, [path for path in changed if is_file(root, path)])
+        _copy(replaced, originals, root)
+    except OSError as error:
+        raise MobiusError(
+            f"The merge failed halfway, and so did undoing it: {error}.", f"Copy your files back from {originals}"
+        ) from error
 
 
 def _batches(paths: list[str]) -> list[list[str]]:

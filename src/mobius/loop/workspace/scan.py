@@ -26,7 +26,8 @@ LITTER = (
 
 _OUTPUT = frozenset((*LITTER, "venv", "build", "dist", "target", "out", "coverage", "htmlcov", ".next", ".git"))
 _SOURCE = re.compile(
-    r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|swift|cs|[ch](pp)?|cc|rb|php|exs?|lua|sh|sql|toml|ya?ml)$"
+    r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|swift|cs|[ch](pp)?|cc|rb|php|exs?|lua|sh|sql|toml|ya?ml"
+    r"|json|ini|cfg|conf|properties|[ct]sv|env(\.\w+)*)$"
 )
 _PRIVATE_KEY = re.compile(rb"\A\s*-----BEGIN [A-Z ]*PRIVATE KEY|\"private_key\": *\"-----BEGIN")
 _CLIENT_SETTINGS = (".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json")
@@ -116,7 +117,7 @@ def fingerprint(path: Path) -> str:
 
 
 def ignored_sources(root: Path, ignored: Iterable[str]) -> set[str]:
-    """Ignored files that look like code. Only the first 200 files of an ignored folder are looked at."""
+    """Ignored files that look like code, settings or data. Only the first 200 files of an ignored folder are looked at."""
     paths: list[str] = []
     for path in ignored:
         paths += islice(_files(root, path), 200) if path.endswith("/") else [path]

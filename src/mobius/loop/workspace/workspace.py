@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from mobius.agents.reaper import reaped
 from mobius.errors import Conflict, MobiusError, NotFound, UsageError
 from mobius.home import write_private
 from mobius.loop.workspace import bundles, changes, creation, environment, merge, side_effects, worktree
@@ -122,7 +123,7 @@ class Workspace:
         if setup and not (done.exists() and done.read_bytes() == os.fsencode(setup)):
             say(f"setting up: {setup}")
             with side_effects.disowned(history, history.scan(history.state), undo=False):
-                run = self._run(setup, SETUP_SECONDS, (), None)
+                run = self._run(setup, SETUP_SECONDS, {})
             if run.outcome != "passed":
                 raise MobiusError(
                     f"The set-up command `{setup}` failed in {self.path}:\n{clip(run.output, 2000).strip()}",
@@ -171,8 +172,9 @@ class Workspace:
                 pending = history.pending(history.state)
             found = pending.found
         history.left_over = Scan()
-        with side_effects.disowned(history, found, undo=not self.in_place):
-            run = self._run(command, timeout, inherit, cancelled)
+        locks = sorted({*inherit, *history.objects.held})
+        with side_effects.disowned(history, found, undo=not self.in_place), reaped(locks) as mark:
+            run = self._run(command, timeout, mark, cancelled)
         note = f"[edits made after the last commit weren't checked; they are kept at {kept}]\n" if kept else ""
         return run.but(output=note + run.output)
 
@@ -191,7 +193,16 @@ class Workspace:
 
     def merge(self, tip: str, since: str | None = None) -> Merged:
         """Apply the work to the user's tree as it is now. Needs no lock. In place the work is there already."""
-        return Merged(commit=tip) if self.in_place else self._merge(since or self.base, tip)
+        if self.in_place:
+            return Merged(commit=tip)
+        return self._merge(since if since and not self.merge_was_undone(since) else self.base, tip)
+
+    def merge_was_undone(self, merged: str) -> bool:
+        """Whether the user's tree has none of an earlier merge, as after `git checkout .` or on another branch."""
+        if self.in_place or not self.source or not self.source.is_dir():
+            return False
+        with self._on_source() as git:
+            return merge.is_absent(git, self.base, merged)
 
     def has_unsaved(self, tip: str) -> bool:
         """Whether `remove` would destroy work that isn't in `tip`."""
@@ -260,14 +271,19 @@ class Workspace:
         return Environment.model_validate_json(saved.read_bytes()) if saved.exists() else Environment()
 
     def _run(
-        self, command: str, timeout: float | None, inherit: Sequence[int], cancelled: threading.Event | None
+        self, command: str, timeout: float | None, more: dict[str, str], cancelled: threading.Event | None = None
     ) -> CheckRun:
         own = self._environment()
-        locks = sorted({*inherit, *self._history.objects.held})
         command = Moves(own.places).command(command)
-        return run_command(command, self.path, own.variables(self.path), timeout, locks, cancelled)
+        return run_command(command, self.path, own.variables(self.path) | more, timeout, cancelled)
 
     def _merge(self, since: str, tip: str) -> Merged:
+        with self._on_source() as git:
+            return merge.merge(self._history, git, since, tip)
+
+    @contextmanager
+    def _on_source(self) -> Iterator[Git]:
+        """On the user's folder, with an index to throw away."""
         layout = self._layout
         if not layout.source or (layout.repository.parent == self._folder and not self.in_place):
             raise UsageError("A worker's copy can't be merged.", "Run `mobius merge` where the ticket was started.")
@@ -275,5 +291,4 @@ class Workspace:
             raise NotFound(f"{layout.source}, where the ticket began, is gone.", "Apply `mobius diff` by hand.")
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
             git_dir = layout.source_git_dir or layout.repository
-            git = Git(layout.source, git_dir, Path(scratch, "index"), self._folder / "excludes")
-            return merge.merge(self._history, git, since, tip)
+            yield Git(layout.source, git_dir, Path(scratch, "index"), self._folder / "excludes")
