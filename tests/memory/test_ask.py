@@ -6,6 +6,7 @@ import pytest
 from mobius.agents.base import AgentFailed
 from mobius.agents.nli import Nli
 from mobius.errors import MobiusError, UsageError
+from mobius.evidence.support import Claim
 from mobius.memory.panel import models_from_specs
 from tests.support.memories import BOTH, LISTENS, QUESTION, SETTING, Scripted, answer, calls, models, pdf, vote
 from tests.support.repos import git, write
@@ -262,3 +263,11 @@ def test_agents_get_distinct_names():
     assert list(models_from_specs(["cmd:a", "cmd:b", "cmd-2=cmd:c", "nli"])) == ["cmd", "cmd-3", "cmd-2", "nli"]
     with pytest.raises(UsageError, match="Two agents"):
         models_from_specs(["x=cmd:a", "x=cmd:b"])
+
+
+def test_a_failed_vote_fails_its_claim_and_a_logged_out_sentinel_stops_the_batch(memory):
+    claims = [Claim(LISTENS, (LISTENS,))] * 2
+    slow = models(1, sentinel=AgentFailed("timeout", "It ran out of time."))
+    assert [each.reason for each in memory.evidence(claims, slow) if not each.supported] == ["It ran out of time."] * 2
+    with pytest.raises(MobiusError, match="Logged out"):
+        list(memory.evidence(claims, models(1, sentinel=AgentFailed("unavailable", "Logged out."))))

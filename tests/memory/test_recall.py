@@ -119,6 +119,7 @@ def test_a_conflict_goes_to_a_person_whose_approval_replaces_the_entry(memory, i
     assert f"conflicts with {stored}" in result.reason
     inbox.approve(result.request)
     assert (memory.get(QUESTION).answer, memory.show(stored).state) == ("9090", "superseded")
+    assert "8080" not in " ".join(memory.get(QUESTION).entry.review_reasons).replace(stored, "")
 
 
 def test_entries_for_one_question_are_merged_each_with_its_citations(memory, repo, stored):

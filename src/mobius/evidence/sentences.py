@@ -60,7 +60,11 @@ def _indent(line: str) -> int:
 
 
 def _sentences(text: str, start: int, end: int) -> Span:
+    # No sentence crosses a blank line, so the scan need not either.
     low, high = max(start - REACH, 0), min(end + REACH, len(text))
+    low = max(text.rfind("\n\n", low, start), low)
+    if (blank := text.find("\n\n", end, high)) >= 0:
+        high = min(blank + 300, len(text))  # with room for a retraction
     cuts = [low, *(found.end() for found in _BREAK.finditer(text, low, high)), high]
     last = next(cut for cut in cuts if cut >= end)
     if _RETRACTION.match(text, last):  # "The limit is 5. That is no longer true."

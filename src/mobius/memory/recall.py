@@ -34,12 +34,12 @@ class Held(NamedTuple):
         return None
 
     def against(self, answer: str) -> list[str]:
-        """Why a person must decide on a new answer to the question."""
+        """Why a person must decide on a new answer. It quotes no entry, as `forget` could not reach the copy."""
         found = []
         for entry in self.fresh:
             if (how := relation(entry.query, answer, entry.answer)) != "agrees":
                 fate = "replace" if how == "contradicts" else "join"
-                found.append(f"It conflicts with {entry.echo_id} ({entry.answer!r}), which it would {fate}.")
+                found.append(f"It conflicts with {entry.echo_id}, which it would {fate}.")
         repeated = (entry for entry in self.revoked if relation(entry.query, answer, entry.answer) == "agrees")
         return found + [f"It repeats {entry.echo_id}, which was revoked." for entry in islice(repeated, 1)]
 

@@ -45,7 +45,7 @@ def judge(claim: Claim, panel: Panel) -> Support:
         return Support(supported=False, score=0, reason=" ".join(faults))
     votes = vote_on(claim, panel, list(panel.models))
     for failure in panel.failures.values():
-        if failure.kind != "crash":  # it won't be asked again, so every later claim would fail too
+        if failure.kind in ("quota", "unavailable"):  # every later claim would fail too
             raise MobiusError(failure.cause, failure.fix)
         return Support(supported=False, score=0, reason=failure.cause)
     name, weakest = min(votes.items(), key=lambda pair: (pair[1].vote == "approve", pair[1].score))

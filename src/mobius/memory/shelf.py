@@ -12,6 +12,9 @@ from mobius.store.prepared import Prepared
 from mobius.store.schema.memory import changes, entries
 from mobius.text import one_line, storable
 
+_MOST_MATCHES = 2000
+"""A word in more entries than this says little, and is followed only to the latest."""
+
 _c = entries.c
 _ROWS = select(_c.id, _c.project, _c.echo_id, _c.ticket, _c.state, _c.object, _c.attestation, _c.leaf, _c.origin)
 _OURS = _c.project == bindparam("project")
@@ -65,7 +68,9 @@ class Shelf(NamedTuple):
             return []
         from mobius.store.fulltext import Collection
 
-        ranked = [number for number, _ in Collection(self.tx, collection(self.project)).best(text, limit)]
+        ranked = [
+            number for number, _ in Collection(self.tx, collection(self.project)).best(text, limit, _MOST_MATCHES)
+        ]
         rows = {row.id: row for row in self.where(_c.id.in_(ranked)) if row.ticket in (None, self.ticket)}
         return [rows[number] for number in ranked if number in rows and rows[number].object]
 

@@ -120,9 +120,8 @@ class Store:
         tx.execute(update(changes).where(changes.c.entry == row.id).values(question=None))
         fulltext.Collection(tx, collection(row.project)).remove([row.id])
         fulltext.purge(tx)
-        # A request about another answer to this question may quote this one, as the entry that it conflicts with.
         about = [requests.c.kind == "knowledge", requests.c.project == row.project]
-        about.append(requests.c.subject.startswith(key(entry)) | requests.c.reasons.contains(row.echo_id))
+        about.append(requests.c.subject.startswith(key(entry)))
         for request in tx.scalars(select(requests.c.id).where(*about)).all():
             self._drop(tx, request)
         tx.execute(update(requests).where(*about).values(text="[forgotten]", reasons="", subject=""))
