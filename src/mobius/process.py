@@ -14,6 +14,9 @@ from typing import IO, Literal
 
 MAX_OUTPUT = 64 * 2**20
 """Bytes, of stdout and stderr together."""
+SLICE = 2**20
+LINES_PER_SLICE = 20_000
+"""Only a flood has more. Its latest lines are heard, and `Finished.stdout` has them all."""
 
 Ending = Literal["exited", "timeout", "flooded", "cancelled"]
 
@@ -64,7 +67,8 @@ def run(
                     ending = "flooded"
         if _size(out) + _size(err) > MAX_OUTPUT:
             return Finished("flooded", child.returncode, _tail(out, 4000), _tail(err, 4000), time.monotonic() - start)
-        lines.deliver()
+        while lines.deliver() and ending == "exited":
+            pass
         return Finished(ending, child.returncode, _tail(out), _tail(err), time.monotonic() - start)
 
 
@@ -122,11 +126,17 @@ class _Lines:
 
     def __init__(self, file: IO[bytes], on_line: Callable[[str], None] | None) -> None:
         self._file, self._on_line, self._offset = file, on_line, 0
+        self._unfinished = bytearray()
 
-    def deliver(self) -> None:
-        if self._on_line:
-            new = os.pread(self._file.fileno(), min(_size(self._file) - self._offset, MAX_OUTPUT), self._offset)
-            whole = new[: new.rfind(b"\n") + 1]
-            self._offset += len(whole)
-            for line in whole.splitlines():
+    def deliver(self) -> bool:
+        """A slice at a time, so that a flood can't keep the caller from its limits. False once nothing is new."""
+        if not self._on_line:
+            return False
+        new = os.pread(self._file.fileno(), SLICE, self._offset)
+        self._offset += len(new)
+        self._unfinished += new
+        if b"\n" in new:
+            whole, _, self._unfinished = self._unfinished.rpartition(b"\n")
+            for line in whole.splitlines()[-LINES_PER_SLICE:]:
                 self._on_line(line.decode(errors="replace"))
+        return bool(new)

@@ -8,6 +8,7 @@ import pytest
 
 from mobius.cli.app import COMMANDS
 from tests.support.commands import MOBIUS
+from tests.support.repos import write
 from tests.support.seats import CHECK, program
 
 FIXES = "Path('app.txt').write_text('fixed\\n'); say('done')"
@@ -95,10 +96,11 @@ def test_no_agent_is_started_that_the_user_did_not_choose(cli, repo):
     ("source", "cause"),
     [
         ("while True: sys.stdout.write('x' * 2**20)", "crash"),
+        ("os.execvp('yes', ['yes'])", "crash"),
         ("time.sleep(300)", "timeout"),
         ("sys.exit(1)", "crash"),
     ],
-    ids=["floods", "hangs", "exits"],
+    ids=["floods", "floods with lines", "hangs", "exits"],
 )
 def test_a_broken_agent_is_a_failed_attempt(cli, repo, pair, tmp_path, monkeypatch, source, cause):
     monkeypatch.setattr("mobius.loop.runner.BACK_OFF", (0, 0, 0))
@@ -166,6 +168,17 @@ def test_a_folder_without_git_is_worked_in_place(cli, tmp_path, pair):
     assert cli("run", "Mend it", "--check", CHECK, *pair(), cwd=folder).code == 0
     assert ([path.name for path in folder.iterdir()], (folder / "app.txt").read_text()) == (["app.txt"], "fixed\n")
     assert "+fixed" in cli("diff", cwd=folder).out
+
+
+def test_a_check_typed_in_a_package_runs_there(cli, repo, pair):
+    write(repo, {"web app/package.json": "{}", "web app/app.txt": "broken\n", "docs/index.md": ""})
+    assert cli("run", "Mend it", "--check", CHECK, *pair(), cwd=repo / "docs").code == 0
+    assert (
+        cli("run", "Mend it", "--check", CHECK, "--max-cycles", "2", "--json", *pair(), cwd=repo / "web app").json[
+            "check"
+        ]
+        == "failed"
+    )
 
 
 def test_doctor_names_what_to_fix(cli, repo):

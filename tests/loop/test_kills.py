@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from tests.support.commands import MOBIUS, eventually
+from tests.support.repos import git
 from tests.support.seats import CHECK, program
 
 # Runs the real command, and dies without warning just before or after the second call of one method.
@@ -97,6 +98,14 @@ def test_during_a_step(cli, repo, tmp_path, during, how):
     assert runner.wait() == (3 if how == signal.SIGINT else -signal.SIGKILL)
     eventually(lambda: not any(is_alive(child) for child in children))
     assert_resumes_whole(cli, repo, tmp_path)
+
+
+def test_a_hang_up_before_the_ticket_begins_leaves_nothing(cli, repo, tmp_path):
+    command = [MOBIUS, "run", "Mend it", "--check", f"touch {tmp_path}/began; sleep 300", *seats(tmp_path)]
+    runner = subprocess.Popen(command, cwd=repo, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
+    eventually((tmp_path / "began").exists)
+    runner.send_signal(signal.SIGHUP)
+    assert (runner.wait(), git(repo, "branch", "--list", "mobius/*")) == (1, "")
 
 
 def test_a_second_resume_is_refused_and_stop_ends_the_first(cli, repo, tmp_path):

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from mobius.cli.context import Ticket, open_mobius
-from mobius.cli.output import Json, Yes, confirm, show, show_json
+from mobius.cli.output import Json, Yes, confirm, progress, show, show_json
 from mobius.errors import NeedsConsent
+from mobius.loop import summary
 from mobius.text import plural, printable
 
 T = TypeVar("T")
@@ -22,6 +23,7 @@ def diff(ticket: Ticket = None, /, *, stat: bool = False, json: Json = False) ->
     """
     tickets = open_mobius().tickets
     patch = tickets.diff(ticket, stat=stat)
+    _mention_interruption(tickets.get(ticket))
     if json:
         show_json({"id": tickets.resolve(ticket), "diff": patch})
     elif sys.stdout.isatty():
@@ -38,6 +40,7 @@ def merge(ticket: Ticket = None, /, *, yes: Yes = False, json: Json = False) -> 
     """Apply a ticket's work to your tree as it is now, for you to review and commit. On a conflict nothing changes."""
     tickets = open_mobius().tickets
     id = tickets.resolve(ticket)
+    _mention_interruption(tickets.get(id))
     merged = _asking_first(lambda force: tickets.merge(id, force=force), "Merge it anyway?", yes)
     paths = [change.path for change in merged.changes]
     if json:
@@ -56,6 +59,11 @@ def clean(ticket: Ticket = None, /, *, yes: Yes = False, json: Json = False) -> 
     if json:
         return show_json({"id": id, "cleaned": True})
     show(f"Removed the workspace of {id}. Its thread stays: mobius log {id}")
+
+
+def _mention_interruption(ticket: summary.Ticket) -> None:
+    if ticket.reason == "interrupted":
+        progress(f"{ticket.outcome} Next: {ticket.next}")
 
 
 def _asking_first(act: Callable[[bool], T], question: str, yes: bool) -> T:

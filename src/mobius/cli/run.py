@@ -10,14 +10,16 @@ from mobius.api import Mobius
 from mobius.cli import attend
 from mobius.cli.choices import choose_agents, trusted_config
 from mobius.cli.context import Ticket, open_mobius
-from mobius.cli.output import Json, Yes
-from mobius.cli.watch import Watch
+from mobius.cli.output import Json, Yes, progress
+from mobius.cli.watch import Watch, ended_like_ctrl_c
 from mobius.config import Limits, validated
 from mobius.errors import UsageError
 from mobius.forge.events import Budget
 from mobius.forge.posts import MAX_BODY
 from mobius.loop.job import Job
 from mobius.loop.rules.budget import with_limits
+from mobius.loop.starter import as_typed_in
+from mobius.secrets import redact
 
 Agents = Annotated[
     list[str] | None,
@@ -112,6 +114,7 @@ def run(
     text, mobius = _goal(goal, goal_file), open_mobius()
     budget = limits.over(with_limits(Budget(), mobius.config))
     config = trusted_config(mobius, yes)
+    check, setup = (typed and _from_here(mobius, typed) for typed in (check, setup))
     job = Job(
         goal=text,
         agents=agent or config.agents or choose_agents(),
@@ -133,7 +136,7 @@ def run(
 
 def start(mobius: Mobius, job: Job, *, detach: bool, json: bool) -> None:
     watch = Watch(to_stderr=json)
-    with watch.live():
+    with watch.live(), ended_like_ctrl_c():
         ticket = mobius.tickets.open(job, observer=watch)
     watch.begin(ticket)
     if detach:
@@ -195,6 +198,14 @@ def _goal(goal: str | None, file: Path | None) -> str:
         raise UsageError(f"{file} can't be read: {error.strerror}.", "Check the path after --goal-file.") from None
     except UnicodeDecodeError:
         raise UsageError(f"{file} is not UTF-8 text.", "Save it as UTF-8.") from None
+
+
+def _from_here(mobius: Mobius, typed: str) -> str:
+    here, root = Path.cwd().resolve(), mobius.project.root
+    command = as_typed_in(here, root, typed)
+    if here != root:
+        progress(f"`{redact(typed)}` runs in the workspace's copy of {root if command == typed else here}")
+    return command
 
 
 def _abilities(flags: list[str]) -> dict[str, str]:

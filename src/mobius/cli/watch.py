@@ -4,8 +4,9 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from types import FrameType
 
 from rich.console import Console
 from rich.highlighter import RegexHighlighter
@@ -107,10 +108,22 @@ def interruptible() -> Iterator[threading.Event]:
             raise KeyboardInterrupt
         cancelled.set()
 
-    heard = [s for s in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) != signal.SIG_IGN]
-    before = {number: signal.signal(number, cancel) for number in heard}
-    try:
+    with _handling_signals(cancel):
         yield cancelled
+
+
+def ended_like_ctrl_c() -> AbstractContextManager[None]:
+    """`kill` and a hang-up raise KeyboardInterrupt too, so that half-made things are cleared away."""
+    return _handling_signals(signal.default_int_handler)
+
+
+@contextmanager
+def _handling_signals(handle: Callable[[int, FrameType | None], object]) -> Iterator[None]:
+    """A signal that we were started to ignore, by `nohup` for one, stays ignored."""
+    heard = [s for s in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) != signal.SIG_IGN]
+    before = {number: signal.signal(number, handle) for number in heard}
+    try:
+        yield
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -1,7 +1,9 @@
 """A first `mobius.toml` for a project."""
 
 import json
+import os
 import re
+import shlex
 from pathlib import Path
 
 from mobius.config import FILE
@@ -42,6 +44,14 @@ def guess_check(root: Path) -> str | None:
         if (root / name).is_file() and re.search(pattern, (root / name).read_text(errors="replace"), re.MULTILINE):
             return command
     return "pytest -q" if any(root.glob("test_*.py")) or any(root.glob("tests/test_*.py")) else None
+
+
+def as_typed_in(folder: Path, root: Path, command: str) -> str:
+    """Commands run at the top of the project, unless typed in a folder that is a package, or has a file they name."""
+    own = [name for name, _, _ in _CLUES] + [word for word in command.split() if word not in (".", "..")]
+    if folder != root and any(os.path.lexists(folder / name) for name in own if not name.startswith("/")):
+        return f"cd {shlex.quote(f'./{folder.relative_to(root)}')} || exit 127; {command}"
+    return command
 
 
 def require_no_config(root: Path) -> None:

@@ -100,7 +100,8 @@ def _standing(thread: Thread, home: Path) -> tuple[TicketState, e.WaitReason | N
     if state.plan is None:
         return "waiting", "hold", "It has a thread, and no seats yet.", f'mobius run "GOAL" --ticket {id}'
     if state.executor.spec != e.REMOTE and folder.exists() and not is_locked(folder):
-        return "waiting", "interrupted", "No runner is working on it.", f"mobius resume {id}"
+        unsaved = " Its last turn was cut off, and any edits are in the workspace, uncommitted." if state.lease else ""
+        return "waiting", "interrupted", f"No runner is working on it.{unsaved}", f"mobius resume {id}"
     if state.executor.spec == e.REMOTE and not state.lease:
         seat = state.executor.name
         return "running", None, f"It is {seat}'s turn, and nobody has taken it yet.", f"mobius invite {id} {seat}"
