@@ -6,7 +6,7 @@ INSTALL = $(UV) pip install --quiet --python $(1) --compile-bytecode --constrain
 	$(addprefix --find-links ,$(PIP_FIND_LINKS))
 PINS := pyproject.toml constraints.txt
 
-.PHONY: demo test setup lint bench pins
+.PHONY: demo test setup lint docs bench pins
 
 demo: .venv/.demo
 	.venv/bin/mobius demo
@@ -23,6 +23,9 @@ lint: .venv/.setup
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+docs: .venv/.test
+	.venv/bin/python docs/write_cli.py
 
 bench: .venv-peers/.installed
 	.venv-peers/bin/python -m benchmarks $(if $(DATA),--data $(DATA)) $(ONLY)
