@@ -68,9 +68,7 @@ def test_one_client_on_stdio_and_one_on_http_finish_a_ticket(mobius, server, rep
             assert "look at app.txt" in turn["prompt"]
             assert Path(turn["folder"], "app.txt").read_text() == "fixed\n"
             assert (await call(b, "search", query="zebra"))["hits"][0]["body"] == "mind the zebra"
-            assert (await call(b, "hand_off", seat="b", turn=turn["turn"], status="done", report="yes"))[
-                "state"
-            ] == "done"
+            assert (await call(b, "hand_off", turn=turn["turn"], status="done", report="yes"))["state"] == "done"
             assert (await call(a, "wait_for_turn"))["state"] == "done"
 
     open_ticket(mobius)
@@ -101,7 +99,7 @@ def test_a_tickets_token_reaches_no_further_through_mcp(mobius, server, tmp_path
             assert (await call(client, "status"))["id"] == "t"
             tried = [call(client, tool, ticket="other") for tool in ("status", "read", "brief", "join")]
             tried += [call(client, "post", ticket="other", body="x"), call(client, "search", ticket="other", query="x")]
-            return await asyncio.gather(*tried, call(client, "join", seat="b"), call(client, "ask", question="Why?"))
+            return await asyncio.gather(*tried, call(client, "join", seat="a"), call(client, "ask", question="Why?"))
 
     open_ticket(mobius)
     mobius.tickets.create("other", "secret goal")

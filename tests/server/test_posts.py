@@ -46,6 +46,12 @@ def test_a_missing_recipient_is_an_error_and_nothing_is_cut(server, ann):
     assert [one["body"] for one in read(server, ann, after=1).json()["posts"]] == [whole]
 
 
+def test_a_malformed_post_is_explained(server, ann):
+    for body in b"{", b"[]", b'{"ticket_id": "t"}', b'{"ticket_id": "t", "body": 1}', b"\xff", b"":
+        refused = server.call(ann, "POST", "/api/posts", content=body)
+        assert (refused.status_code in (400, 422), sorted(refused.json())) == (True, ["error", "fix"])
+
+
 def test_a_key_makes_one_post_however_often_it_is_sent(server, ann):
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(lambda _: post(server, ann, "once", key="k").json(), range(8)))

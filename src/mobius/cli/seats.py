@@ -102,7 +102,11 @@ def work(
         watch.line(f"filling the seat {link.seat}, through {link.saved.url}")
         ended = worker.work(chosen, here if here.has_git else None)
     state = ended.phase if ended else "interrupted"
-    watch.line(f"The ticket is {state}." if ended else "Interrupted. The work is kept: repeat the command to carry on.")
+    watch.line(
+        f"The ticket is {state}."
+        if ended
+        else "Interrupted, here or by the host. The work is kept: repeat the command to carry on."
+    )
     if json:
         show_json({"id": link.ticket, "seat": link.seat, "state": state})
     if state != "done":

@@ -11,7 +11,7 @@ from mobius.forge.access import Access
 from mobius.remote.addresses import announced
 from mobius.server.listening import DEFAULT_HOST, DEFAULT_PORT, listen
 
-token = App(help="Make and revoke the tokens with which people and programs reach the server.")
+token = App(name="token", help="Make and revoke the tokens with which people and programs reach the server.")
 
 
 def serve(
@@ -21,6 +21,7 @@ def serve(
     agent: Annotated[list[str] | None, Parameter(metavar="[NAME=]SPEC")] = None,
     cert: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     key: Annotated[Path | None, Parameter(metavar="FILE")] = None,
+    log_requests: bool = False,
     json: Json = False,
 ) -> None:
     """Serve the tickets, memory and ledger over HTTP, to workers, MCP clients and your own programs.
@@ -37,11 +38,16 @@ def serve(
         Your own certificate, in PEM form. Without it, one is made.
     key
         Its private key, where that is in another file.
+    log_requests
+        Log every request, and not only those that fail.
     """
     from mobius.cli.watch import interruptible
     from mobius.server.context import Service
-    from mobius.server.serving import serving
+    from mobius.server.monitoring import log_as_json
+    from mobius.server.serving import allow_many_connections, serving
 
+    log_as_json(log_requests)
+    allow_many_connections()
     mobius = open_mobius()
     service = Service(mobius, agent or ())
     listener = listen(mobius.home, host, port, cert, key)

@@ -63,7 +63,7 @@ def add_seat(tools: Toolbox) -> None:
     @tools.acts
     def hand_off(
         ctx: Context,
-        turn: Annotated[int, Field(description="As wait_for_turn gave it.")],
+        turn: Annotated[int, Field(ge=1, le=2**53, description="As wait_for_turn gave it.")],
         status: Status,
         report: str,
         directive: Annotated[str, Field(description="What the next seat should do.")] = "",
@@ -72,11 +72,11 @@ def add_seat(tools: Toolbox) -> None:
         resolved: tuple[str, ...] = (),
         learned: tuple[Lesson, ...] = (),
         ticket: TicketId = None,
-        seat: SeatName = None,
     ) -> Json:
         """End your turn. Mobius commits the folder and runs the check, and the turn passes on."""
         caller = tools.caller(ctx)
-        joined = caller.seated(ticket, seat)
+        claims = [post for post in caller.desk.read(caller.which(ticket), turn - 1, 1).posts if post["kind"] == "claim"]
+        joined = caller.seated(ticket, caller.seat or next((claim["author"] for claim in claims), None))
         lists = {"decisions": decisions, "findings": findings, "resolved": resolved, "learned": learned}
         handoff = Handoff.model_validate({"status": status, "report": report, "directive": directive, **lists})
         if not joined.hand_off(Reply(handoff=handoff), turn):

@@ -94,13 +94,10 @@ def with_token(mobius: Mobius, grant: Grant, models: Mapping[str, Model]) -> Cal
     desk = Desk(mobius, grant, agent=True)
 
     def open_seat(ticket: str, seat: str) -> OutsideSeat:
-        invited = grant.role == "seat" and grant.name == seat
-        if not invited:
-            grant.require_person()
-        return local_seat(desk.project(desk.ticket(ticket).project), ticket, seat, invited=invited)
+        grant.require_person()  # a hand-off here commits this machine's files, and runs the check on it
+        return local_seat(desk.project(desk.ticket(ticket).project), ticket, seat)
 
-    seat = grant.name if grant.role == "seat" else None
-    return Caller(desk=desk, ticket=grant.ticket, seat=seat, open_seat=open_seat, models=models)
+    return Caller(desk=desk, ticket=grant.ticket, open_seat=open_seat, models=models)
 
 
 def invited(joined: Link, folder: Path) -> Caller:

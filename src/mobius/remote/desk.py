@@ -1,7 +1,7 @@
 """What the holder of a grant may read and say. The HTTP routes and the MCP tools both go through here."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -65,9 +65,9 @@ class Desk:
         self.grant.require_project(project)
         if project == self.mobius.project.id:
             return self.mobius
-        if "\0" in project or not Path(project).is_absolute():
-            raise UsageError("A project is named by the absolute path of its folder.", "See `project` in any ticket.")
-        return _seen_from(self.mobius, project)
+        found = _seen_from(self.mobius, project)
+        self.grant.require_project(found.project.id)  # a folder that has gone may lie inside another project
+        return found
 
     def tickets(self, limit: int = 100, offset: int = 0) -> list[Ticket]:
         """Newest first."""
@@ -156,7 +156,10 @@ class Desk:
 
 @lru_cache(maxsize=64)
 def _seen_from(mobius: Mobius, project: str) -> Mobius:
-    return Mobius(project, home=mobius.home, database=mobius.database)
+    with suppress(OSError, ValueError):
+        if Path(project).is_absolute():
+            return Mobius(project, home=mobius.home, database=mobius.database)
+    raise UsageError("A project is named by the absolute path of its folder.", "See `project` in any ticket.")
 
 
 def _require_text(text: str) -> None:

@@ -19,15 +19,13 @@ from mobius.remote.own_folder import adopt
 from mobius.remote.turns import HttpShelf, HttpTurns
 
 
-def local_seat(
-    mobius: Mobius, ticket: str, seat: str, folder: Path | None = None, *, invited: bool = False
-) -> OutsideSeat:
+def local_seat(mobius: Mobius, ticket: str, seat: str, folder: Path | None = None) -> OutsideSeat:
     """For a ticket of this machine. The agent works in `folder`, or else in the ticket's own workspace.
 
-    Two holders would keep taking the turn from each other, so a seat that has a token is given only to the `invited`.
+    Two holders would keep taking the turn from each other, so a seat that has a token is refused.
     """
     label = f"{ticket}/{seat}"
-    if not invited and any(grant.role == "seat" and grant.label == label for grant in Access(mobius.forge).list()):
+    if any(grant.role == "seat" and grant.label == label for grant in Access(mobius.forge).list()):
         raise Conflict(
             f"The seat {seat} was given to an invited machine.", f"The user can free it: mobius token revoke {label}"
         )

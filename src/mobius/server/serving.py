@@ -46,7 +46,6 @@ class Server(uvicorn.Server):
 @contextmanager
 def serving(service: Service, listener: Listener) -> Iterator[Server]:
     """On a thread of its own, for as long as the block lasts."""
-    _allow_many_connections()
     server = Server(service, listener)
     thread = threading.Thread(target=server.run, args=([listener.socket],), name="mobius-server", daemon=True)
     thread.start()
@@ -62,7 +61,7 @@ def serving(service: Service, listener: Listener) -> Iterator[Server]:
         listener.socket.close()
 
 
-def _allow_many_connections() -> None:
+def allow_many_connections() -> None:
     """The usual soft limit of 1,024 open files would be met by the waiters alone."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):

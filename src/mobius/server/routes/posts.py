@@ -17,13 +17,15 @@ from mobius.remote.waiting import in_thread
 from mobius.server import context
 from mobius.server.context import MAX_SEQ, After, Caller, TicketId, Wait, desk_of, service_of, watching
 
+MAX_KEY = 255
 KEEP_ALIVE = 15
 """Seconds between the comments of a quiet event stream."""
 
 router = APIRouter(prefix="/api", tags=["posts"])
 
 IdempotencyKey = Annotated[
-    str | None, Header(max_length=255, description="Repeating a request with the same key answers the first result.")
+    str | None,
+    Header(max_length=MAX_KEY, description="Repeating a request with the same key answers the first result."),
 ]
 
 
