@@ -40,9 +40,9 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session")
 def cluster():
-    from tests.support.postgres import NOT_DURABLE, Cluster
+    from tests.support.postgres import Cluster, quick_folder
 
-    with Cluster(**NOT_DURABLE) as cluster:
+    with Cluster(quick_folder(), fsync="off") as cluster:
         yield cluster
 
 

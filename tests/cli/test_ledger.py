@@ -85,6 +85,7 @@ def test_a_restored_backup_is_caught_with_since(cli, forge, tmp_path, monkeypatc
     add_notes(forge, "t", "later")
     (tmp_path / "checkpoint").write_text(cli("ledger", "checkpoint").out, encoding="utf-8")
     monkeypatch.setenv("MOBIUS_HOME", str(tmp_path / "copy"))
+    monkeypatch.delenv("MOBIUS_DB", raising=False)
     assert cli("ledger", "audit").code == 0
     ran = cli("ledger", "audit", "--since", "checkpoint")
     assert ran.code == 1 and "rolled back" in ran.err

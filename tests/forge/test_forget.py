@@ -35,6 +35,7 @@ def files_with(home, needle):
     return subprocess.check_output([sys.executable, "-Sc", script, needle.hex(), *files], text=True).split()
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("text", [SECRET, f"{SECRET}. " * 2_000], ids=["short", "many pages"])
 def test_the_text_is_in_no_byte_and_the_ledger_still_verifies(forge, ledger, home, text):
     chance = random.Random(0)
@@ -98,6 +99,7 @@ def test_the_inbox_loses_its_copies_and_nothing_else(forge, ledger, database, ho
     assert files_with(home, WORD.encode()) == []
 
 
+@pytest.mark.sqlite
 def test_a_reader_that_keeps_the_text_alive_is_reported(forge, ledger, home, monkeypatch):
     monkeypatch.setattr(sqlite, "SCRUB_SECONDS", 0)
     add_notes(forge, "t", SECRET)

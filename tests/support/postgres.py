@@ -15,8 +15,11 @@ import psycopg
 
 from mobius.store.database import open_database
 
-NOT_DURABLE = {"fsync": "off", "full_page_writes": "off"}
-"""Safe against anything but a crash of the machine itself."""
+
+def quick_folder():
+    """In memory where there is room, since each test makes and drops a database of some 300 files."""
+    memory = Path("/dev/shm")
+    return memory if memory.is_dir() and shutil.disk_usage(memory).free > 2**30 else None
 
 
 def program(name):

@@ -9,7 +9,7 @@ from mobius.cli.output import Json, progress, show, show_json
 from mobius.home import default_home
 from mobius.text import plural
 
-app = App(help="Move the Forge to PostgreSQL.")
+app = App(name="storage", help="Move the Forge to PostgreSQL.")
 
 
 @app.command

@@ -168,7 +168,7 @@ def _driver(tx: Connection) -> Driver:
 def _release(tx: Connection) -> None:
     """End whatever is unfinished. A connection that can't is thrown away, which ends it too."""
     try:
-        if not tx.invalidated:
+        if not (tx.closed or tx.invalidated):
             _driver(tx).rollback()
     except psycopg.Error:
         tx.invalidate()
