@@ -1,16 +1,27 @@
-"""Where Mobius keeps its data."""
+"""Where Mobius keeps its data. The hook loads this on every tool call, so pathlib is imported only when used."""
+
+from __future__ import annotations
 
 import os
-from pathlib import Path
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 def default_home() -> Path:
     """`MOBIUS_HOME`, or else the platform's user data folder."""
-    if chosen := os.environ.get("MOBIUS_HOME"):
-        return Path(chosen).expanduser().absolute()
-    from platformdirs import user_data_path
+    from pathlib import Path
 
-    return user_data_path("mobius")
+    return Path(home_path())
+
+
+def home_path() -> str:
+    chosen, data = os.environ.get("MOBIUS_HOME"), os.environ.get("XDG_DATA_HOME", "").strip()
+    if not data.startswith("/"):  # the XDG specification has a relative one ignored
+        data = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+    return os.path.abspath(os.path.expanduser(chosen or f"{data}/mobius"))  # noqa: PTH100, PTH111
 
 
 def private_folder(path: Path) -> Path:

@@ -1,0 +1,1 @@
+"""Put our hooks in a client's settings, and take them out again."""
