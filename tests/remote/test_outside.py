@@ -2,7 +2,7 @@ import pytest
 
 from mobius import Handoff, Reply
 from mobius.errors import Conflict
-from mobius.loop.turns import Failed, Idle
+from mobius.loop.turns import Idle
 from mobius.remote.failures import Unreachable
 from mobius.remote.joining import invited_seat, local_seat
 from mobius.remote.turns import HttpTurns
@@ -22,14 +22,6 @@ def test_a_turn_is_offered_until_it_is_answered(mobius, repo):
     write(repo, FIX)
     assert [seat.hand_off(DONE, token) for token in (lease.token + 1, lease.token, lease.token)] == [False, True, False]
     assert (len(posts(mobius, "claim")), len(posts(mobius, "turn")), seat.status().check) == (1, 1, "passed")
-
-
-def test_a_turn_can_be_given_up(mobius):
-    open_ticket(mobius)
-    seat = local_seat(mobius, "t", "a")
-    seat.offer()
-    seat.fail(Failed(cause="quota", message="later"))
-    assert (seat.pending, seat.offer().wait.reason) == (None, "quota")
 
 
 def test_two_seats_work_in_their_own_folders(mobius, server, repo, tmp_path):

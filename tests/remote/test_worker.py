@@ -6,8 +6,9 @@ from contextlib import contextmanager
 import pytest
 
 from mobius import Budget
-from mobius.errors import UsageError
+from mobius.errors import NeedsConsent, UsageError
 from mobius.forge.access import Unauthorized
+from mobius.forge.bundles import Bundles
 from mobius.remote.client import Client
 from mobius.remote.failures import Unreachable
 from mobius.remote.link import Link
@@ -67,7 +68,14 @@ def test_work_done_with_no_runner_alive_reaches_diff_and_merge(mobius, server, r
     assert in_place or git(repo, "show", "mobius/t:partial") == "p"
     assert mobius.tickets.merge("t").files == 2
     assert (repo / "app.txt").read_text() == "fixed\n"
+    if not in_place:
+        git(repo, "checkout", ".")
+        (repo / "partial").unlink()
+        with pytest.raises(NeedsConsent):
+            mobius.tickets.clean("t")
+        mobius.tickets.merge("t")
     mobius.tickets.clean("t")
+    assert not Bundles(mobius.forge).has("t")
 
 
 def test_every_first_answer_may_be_lost(mobius, server, tmp_path, monkeypatch):

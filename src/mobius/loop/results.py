@@ -75,7 +75,7 @@ def clean(forge: Forge, home: Path, ticket: str, *, force: bool) -> None:
 def _is_unmerged(commits: Commits, state: State) -> bool:
     if commits.workspace.in_place:
         return not commits.holds(state.commit)
-    if state.changed and state.merged != state.commit:
+    if state.changed and (state.merged != state.commit or commits.workspace.merge_was_undone(state.commit)):
         return True
     if state.commit != commits.workspace.tip:
         commits.fetch(state.commit)

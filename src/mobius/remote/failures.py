@@ -14,12 +14,17 @@ class TooFast(Unreachable):
     """The token is over its rate limit."""
 
 
+class TooLarge(UsageError):
+    """The request's body is past the limit."""
+
+
 class Problem(Record):
     error: str
     fix: str = ""
 
 
 _KINDS: dict[int, type[MobiusError]] = {
+    413: TooLarge,
     400: UsageError,
     401: Unauthorized,
     403: Forbidden,

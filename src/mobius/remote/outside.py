@@ -18,7 +18,7 @@ from mobius.loop.commits import Commits
 from mobius.loop.observer import Observer
 from mobius.loop.runner import Runner
 from mobius.loop.summary import Ticket
-from mobius.loop.turns import Duty, Failed, Idle, Lease, Turns
+from mobius.loop.turns import Duty, Idle, Lease, Turns
 from mobius.loop.workspace.lock import hold
 from mobius.loop.workspace.workspace import Workspace
 from mobius.records import Record
@@ -90,13 +90,6 @@ class OutsideSeat:
             if not offer.reply:
                 offer = self._save(offer.but(reply=reply, seconds=offer.elapsed()))
             return self._finish(offer, lock)
-
-    def fail(self, failed: Failed) -> None:
-        """Give the open turn up. What the agent wrote stays in the folder, and the seat's next commit takes it."""
-        with self._locked():
-            if (offer := self._load()) and not offer.reply:
-                self.turns.fail(self.ticket, offer.lease.token, failed.but(seconds=failed.seconds or offer.elapsed()))
-                self._path.unlink()
 
     def status(self) -> Ticket:
         return self.desk.ticket(self.ticket)

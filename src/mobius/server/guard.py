@@ -7,13 +7,16 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mobius.errors import MobiusError
 from mobius.forge.access import Access, Forbidden, Grant, Unauthorized
-from mobius.remote.failures import TooFast
+from mobius.remote.failures import TooFast, TooLarge
 from mobius.remote.waiting import in_thread
+from mobius.remote.wire import MAX_UPLOAD
 from mobius.server.problems import problem
 
 RATE = 50
 """Requests a second, for each token that is not an admin's and for each address that has no token."""
 BURST = 500
+MAX_REQUEST = 32 * 2**20
+"""Bytes, except for a bundle."""
 REMEMBERED_SECONDS = 1
 JOIN = "/api/join"
 HEALTH = "/healthz"
@@ -67,6 +70,7 @@ class Guard:
         if scope["type"] != "lifespan" and scope["path"] != HEALTH:
             try:
                 await self._admit(scope)
+                _require_size(scope)
             except MobiusError as error:
                 return await problem(error)(scope, receive, send)
         await self._app(scope, receive, send)
@@ -82,6 +86,13 @@ class Guard:
                 f"An invite is good for {JOIN} alone, and nothing else is.", "Use it with: mobius work INVITE"
             )
         return None
+
+
+def _require_size(scope: Scope) -> None:
+    """A body that doesn't declare its length is counted by the app as it arrives."""
+    limit = MAX_UPLOAD if scope["path"] == "/api/bundles" else MAX_REQUEST
+    if any(name == b"content-length" and int(value) > limit for name, value in scope["headers"]):
+        raise TooLarge(f"A request here holds at most {limit // 2**20} MB.", "Send less at a time.")
 
 
 def bearer(scope: Scope) -> str:

@@ -91,7 +91,7 @@ async def follow_posts(
 
 
 @router.get("/search", response_model=Hits)
-def search(desk: Caller, ticket_id: TicketId, q: str, limit: Annotated[int, Query(ge=1, le=1000)] = 10) -> Response:
+def search(desk: Caller, ticket_id: TicketId, q: str, limit: Annotated[int, Query(ge=1)] = 10) -> Response:
     """Best first."""
     return _json({"hits": desk.search(ticket_id, q, limit)})
 
