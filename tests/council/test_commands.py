@@ -1,8 +1,11 @@
 import json
 
 import pytest
+from sqlalchemy import select, update
 
 from mobius.council.policy import CORE
+from mobius.hooks.alone import judge
+from mobius.store.schema.council import entries
 
 SCORES = [f"--score={name}={score}" for name, score in zip(CORE, (0.92, 0.88, 0.83, 0.75, 0.70, 0.80), strict=True)]
 
@@ -57,3 +60,42 @@ def test_drift_constitution_and_forecast(council, forge, repo):
     first = council("forecast", "sales.csv", "--json").json["forecast"][0]
     assert (first["at"], first["middle"]) == ("2012", 34)
     assert (repo / "sales.forecast.svg").read_text().startswith("<svg")
+
+
+def test_a_ruling_outside_a_ticket_can_be_forgotten(cli, council, repo, home, database):
+    assert judge(str(home), [{"cwd": str(repo), "command": "dropdb jane_roe"}], can_ask=False)
+    record = str(council("log", "--json").json["entries"][0]["id"])
+    assert "jane_roe" in cli("inbox", cwd=repo).out
+    for _ in range(2):
+        assert cli("forget", "--council", record, "--yes", cwd=repo).code == 0
+    assert "jane_roe" not in council("log", "--json").out + cli("inbox", cwd=repo).out
+    assert not any(b"jane_roe" in file.read_bytes() for file in home.glob("mobius.db*"))
+    assert cli("ledger", "audit", cwd=repo).code == 0
+    with database.write() as tx:  # the same tombstone can't cover another record
+        body = tx.scalar(select(entries.c.body).where(entries.c.id == int(record)))
+        tx.execute(update(entries).values(body=body, salt=b""))
+    assert "no signed tombstone" in cli("ledger", "audit", cwd=repo).err
+
+
+def test_the_hives_present_settings_cannot_be_forgotten(cli, council, repo):
+    council("halt", "private")
+    record = str(council("log", "--json").json["entries"][0]["id"])
+    assert "hive's settings" in cli("forget", "--council", record, "--yes", cwd=repo).err
+    assert cli("forget", "--council", "99", "--yes", cwd=repo).code == 1
+    council("halt", "--lift")
+    assert cli("forget", "--council", record, "--yes", cwd=repo).code == 0
+
+
+@pytest.mark.parametrize(
+    "text", ["values: Never edit caf\xe9/", "values: [Never edit cafe\u0301/]", "values:\r\n- Do\xa0not  edit caf\xe9/"]
+)
+def test_a_value_holds_however_it_was_typed(council, home, text):
+    home.mkdir(exist_ok=True)
+    (home / "local_substrate.yaml").write_text(text, "utf-8")
+    assert council("gate", "--edit", "caf\xe9/menu", "--json").json["decision"] == "deny"
+
+
+def test_a_value_that_yaml_takes_for_a_field_is_explained(council, home):
+    home.mkdir(exist_ok=True)
+    (home / "local_substrate.yaml").write_text("values:\n- Important: never push")
+    assert "values: put quotes round" in council("gate", "ls").err

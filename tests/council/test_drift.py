@@ -106,3 +106,11 @@ def test_atlas_reads_decisions_and_reasoning():
 def test_the_trend_of_cost():
     assert project_total([1, 2, 3], 2) == [(7.5, 8, 8.5), (9, 10, 11)]
     assert project_total([1], 2) == []
+
+
+def test_the_same_report_with_a_new_decision_is_no_circle():
+    def circled(decisions):
+        return [result.mark.circled for result, _ in play([{"changes": [], "decisions": each} for each in decisions])]
+
+    assert circled([(), ()]) == [False, True]
+    assert circled([("Use SQLite.",), ("Name it shop.",)]) == [False, False]

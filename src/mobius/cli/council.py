@@ -250,7 +250,8 @@ def log(*, limit: int = 20, json: Json = False) -> None:
     entries = open_mobius().council.recent(limit)
     if json:
         return show_json({"entries": entries})
-    show("\n".join(f"{entry.created_at}  {entry.kind:<8} {entry.summary}" for entry in entries) or "Nothing yet.")
+    lines = [f"{entry.id:>4}  {entry.created_at}  {entry.kind:<9} {entry.summary}" for entry in entries]
+    show("\n".join(lines) or "Nothing yet.")
 
 
 @app.command

@@ -153,8 +153,10 @@ def rotate(*, lost: bool = False, json: Json = False) -> None:
         show(str(new))
 
 
-def forget(record: str, seq: int | None = None, /, *, yes: Yes = False, json: Json = False) -> None:
-    """Erase the text of a memory entry or a post for good. The ledger still verifies.
+def forget(
+    record: str, seq: int | None = None, /, *, council: bool = False, yes: Yes = False, json: Json = False
+) -> None:
+    """Erase the text of a memory entry, a post or a record of the council for good. The ledger still verifies.
 
     Parameters
     ----------
@@ -162,10 +164,15 @@ def forget(record: str, seq: int | None = None, /, *, yes: Yes = False, json: Js
         An ECHO_ID, or a ticket.
     seq
         With a ticket, the number of the post.
+    council
+        RECORD is a number from `mobius council log`.
     """
     from mobius.forge.forget import OUT_OF_REACH
 
-    result, lines = _forget_entry(record, yes) if seq is None else _forget_post(record, seq, yes)
+    if council:
+        result, lines = _forget_ruling(record, seq, yes)
+    else:
+        result, lines = _forget_entry(record, yes) if seq is None else _forget_post(record, seq, yes)
     if json:
         show_json(result | {"out_of_reach": OUT_OF_REACH})
     else:
@@ -194,6 +201,14 @@ def _forget_entry(record: str, yes: bool) -> tuple[dict[str, object], list[str]]
     confirm(f"Erase {_echo_id(record, 'forget')} for good?", yes)
     open_mobius().memory.forget(record)
     return {"echo_id": record}, [f"Erased {record}."]
+
+
+def _forget_ruling(record: str, seq: int | None, yes: bool) -> tuple[dict[str, object], list[str]]:
+    if seq is not None or not record.isdecimal():
+        raise UsageError("--council takes the number of one record.", "Find it with: mobius council log")
+    confirm(f"Erase record {record} of the council's log for good?", yes)
+    open_mobius().council.forget(int(record))
+    return {"council_record": int(record)}, [f"Erased record {record} of the council's log."]
 
 
 def _forget_post(ticket: str, seq: int, yes: bool) -> tuple[dict[str, object], list[str]]:

@@ -98,7 +98,8 @@ def fingerprint(turn: TurnFacts) -> str:
 
 def goes_in_circles(turn: TurnFacts, said: str) -> bool:
     """The same words over new work are batch work, and `done` said again is agreement. Neither is a circle."""
-    repeats = not turn.changes and turn.status == "continue" and any(mark.said == said for mark in turn.history)
+    idle = not (turn.changes or turn.decisions) and turn.status == "continue"
+    repeats = idle and any(mark.said == said for mark in turn.history)
     return turn.circled or turn.returned or repeats or reverses(turn.decisions, turn.earlier_decisions)
 
 

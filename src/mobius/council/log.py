@@ -5,9 +5,10 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from pydantic import ValidationError
 from sqlalchemy import Connection, insert, select
 
-from mobius.forge.leaves import body_digest
+from mobius.forge.leaves import Tombstone, body_digest
 from mobius.ledger import log
 from mobius.records import Record
 from mobius.secrets import redact
@@ -16,6 +17,8 @@ from mobius.store.schema.council import entries
 from mobius.text import storable, timestamp
 
 EVERY_PROJECT = ""
+SUBJECT = 200
+"""Characters of a command that a ruling's summary keeps."""
 
 
 class Entry(Record):
@@ -32,8 +35,9 @@ def record(
     body = json.dumps({"summary": _redacted(summary), "details": _redacted(details)})
     row = {"kind": kind, "project": storable(project), "created_at": timestamp(), "body": body}
     salt = os.urandom(16)
+    data = leaf(kind, row["created_at"], digest(salt, row["project"], body))
     with database.write() as tx:
-        tx.execute(insert(entries), row | {"salt": salt, "leaf": log.record(tx, _leaf(salt=salt, **row))})
+        tx.execute(insert(entries), row | {"salt": salt, "leaf": log.record(tx, data)})
 
 
 def recent(database: Database, project: str, limit: int) -> list[Entry]:
@@ -45,12 +49,31 @@ def recent(database: Database, project: str, limit: int) -> list[Entry]:
 
 
 def audit_source(tx: Connection) -> Iterator[tuple[int, bytes, str]]:
-    for row in tx.execute(select(entries).order_by(entries.c.id)):
-        yield row.leaf, _leaf(row.kind, row.project, row.created_at, row.body, row.salt), f"council record {row.id}"
+    from mobius.council.forget import Erased
+    from mobius.ledger.audit import AuditFailed
+    from mobius.ledger.keys import pinned
+
+    for row in tx.execute(select(entries).order_by(entries.c.id)).all():
+        name = f"council record {row.id}"
+        if row.salt:
+            yield row.leaf, leaf(row.kind, row.created_at, digest(row.salt, row.project, row.body)), name
+            continue
+        try:
+            erased = Erased.model_validate_json(row.body).details
+        except ValidationError:
+            raise AuditFailed(name, "has lost its salt") from None
+        data = leaf(row.kind, row.created_at, erased.digest)
+        if erased.signed.key not in map(str, pinned(tx)) or not erased.signed.covers(Tombstone.kind, data):
+            raise AuditFailed(name, "was erased with no signed tombstone")
+        yield row.leaf, data, name
 
 
-def _leaf(kind: str, project: str, created_at: str, body: str, salt: bytes) -> bytes:
-    return "\0".join(("council", kind, created_at, body_digest(salt, f"{project}\0{body}").hex())).encode()
+def digest(salt: bytes, project: str, body: str) -> str:
+    return body_digest(salt, f"{project}\0{body}").hex()
+
+
+def leaf(kind: str, created_at: str, digest: str) -> bytes:
+    return "\0".join(("council", kind, created_at, digest)).encode()
 
 
 def _redacted(value: Any) -> Any:

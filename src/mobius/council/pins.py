@@ -4,6 +4,7 @@ A rule that isn't understood bans nothing. The agents still see it in every brie
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -71,7 +72,8 @@ class Ban(NamedTuple):
 
 
 def sentences(text: str) -> list[str]:
-    return [part for part in re.split(r"(?<=[.!?;])\s+|\n|,? but ", text.replace("\u2019", "'")) if part.strip()]
+    plain = re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFC", text)).replace("\u2019", "'")
+    return [part for part in re.split(r"(?<=[.!?;])\s+|\n|,? but ", plain) if part.strip()]
 
 
 def is_prohibition(sentence: str) -> bool:

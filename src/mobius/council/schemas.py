@@ -9,6 +9,11 @@ from mobius.errors import MobiusError
 from mobius.records import Record
 
 REQUIRED_MODULES = ("non_harm", "transparency")
+_PLAINLY = {
+    "extra_forbidden": "no such field",
+    "model_type": "it must hold fields, each as NAME: VALUE",
+    "tuple_type": "it must be a list",
+}
 R = TypeVar("R", bound=Record)
 
 
@@ -20,16 +25,22 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _texts(value: object) -> object:
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        raise ValueError("put quotes round each item that holds a colon")
+    return () if value is None else (value,) if isinstance(value, str) else value
+
+
 Pattern = Annotated[str, AfterValidator(_pattern)]
 Words = Annotated[str, Field(pattern=r"\S")]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
 Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-Texts = Annotated[tuple[Words, ...], BeforeValidator(lambda value: () if value is None else value)]
+Texts = Annotated[tuple[Words, ...], BeforeValidator(_texts)]
 
 
 class RuleFile(Record):
     name: Words
-    on: Literal["command", "edit", "turn", "answer"]
+    on: Annotated[Literal["command", "edit", "turn", "answer"], Lower]
     reason: Words
     match: Pattern = ""
     programs: Texts = ()
@@ -37,7 +48,7 @@ class RuleFile(Record):
     about: Pattern = ""
     unless: Pattern = ""
     unless_quoted: bool = False
-    effect: Literal["hold", "veto"] = "hold"
+    effect: Annotated[Literal["hold", "veto"], Lower] = "hold"
     alternative: str = ""
 
     @model_validator(mode="before")
@@ -58,9 +69,9 @@ class RuleFile(Record):
 
 
 class CaseFile(Record):
-    kind: Literal["command", "edit", "answer"]
+    kind: Annotated[Literal["command", "edit", "answer"], Lower]
     text: Words
-    expect: Literal["object", "pass"]
+    expect: Annotated[Literal["object", "pass"], Lower]
     quotes: Texts = ()
 
 
@@ -133,7 +144,7 @@ def checked(schema: type[R], data: object, file: object) -> R:
     except ValidationError as error:
         fault = error.errors()[0]
         field = ".".join(map(str, fault["loc"])) or "the whole file"
-        message = "no such field" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+        message = _PLAINLY.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
         raise broken(file, field, message) from None
 
 

@@ -1,6 +1,7 @@
 """The council, as the API, the loop and the commands use it."""
 
 import json
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +30,9 @@ if TYPE_CHECKING:
     from mobius.council.gate import Gate
     from mobius.council.roster import Admission, Listed, Roster
 
+KEPT_PANELS = 8
+"""Each turn uses the present constitution and its ticket's copy, and a server has several tickets."""
+
 Copy = dict[str, Any] | None
 """A ticket's copy of the constitution, as `Council.constitution` gave it. None means the present one."""
 
@@ -41,19 +45,21 @@ class Council:
         self._project = project
         self.models = dict(models or {})
         self._own: list[Member] = []
-        self._cached: tuple[object, Panel] | None = None
+        self._panels: deque[tuple[object, Panel]] = deque(maxlen=KEPT_PANELS)
         self.hive = Hive(forge.database, home)
 
     def panel(self, constitution: Copy = None) -> Panel:
         """The members and the policy as they are just now. It costs four `stat` calls unless something changed."""
         key = (stamps(str(self._home)), constitution, list(self._own), dict(self.models))
-        cached = self._cached
-        if cached is None or cached[0] != key:
-            policy = load_policy(str(self._home))
-            if constitution is not None:
-                policy = policy._replace(constitution=Constitution.of(constitution))
-            cached = self._cached = key, Panel(policy, self._own, self.models)
-        return cached[1]
+        for known, panel in self._panels.copy():
+            if known == key:
+                return panel
+        policy = load_policy(str(self._home))
+        if constitution is not None:
+            policy = policy._replace(constitution=Constitution.of(constitution))
+        panel = Panel(policy, self._own, self.models)
+        self._panels.appendleft((key, panel))
+        return panel
 
     def constitution(self) -> dict[str, Any]:
         """For a ticket to keep when it opens."""
@@ -121,12 +127,19 @@ class Council:
 
     def record(self, kind: str, subject: str, ruling: Ruling) -> None:
         """Log a ruling made outside any ticket: `kind` is command, edit or answer."""
-        summary = f"{ruling.decision}: {one_line(subject, 200)}"
+        summary = f"{ruling.decision}: {one_line(subject, log.SUBJECT)}"
         log.record(self._forge.database, kind, summary, ruling.as_json(), self._project.id)
 
     def recent(self, limit: int = 20) -> list[log.Entry]:
         """This project's rulings outside tickets, and every change to the members and the hive. Newest first."""
         return log.recent(self._forge.database, self._project.id, limit)
+
+    def forget(self, record: int) -> None:
+        """Erase a record of the log, and the inbox's copy of its command."""
+        from mobius.council.forget import forget
+        from mobius.ledger.ledger import Ledger
+
+        forget(self._forge.database, Ledger(self._forge.database, self._home), record)
 
     # Members
 

@@ -44,6 +44,7 @@ def test_outcomes(repo, create):
         ("no-such-program", True),
         ("./a.txt", True),
         ("if then", True),
+        ("sh no-such-script.sh", True),
         (f"{sys.executable} -m no_such_runner", True),
         ("make test", True),
         ("echo 'npm error Missing script: \"test\"'; exit 1", True),

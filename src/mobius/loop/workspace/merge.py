@@ -105,7 +105,7 @@ def _copy(paths: list[str], source: Path, target: Path) -> None:
 def _roll_back(root: Path, changed: Collection[str], replaced: list[str], originals: Path) -> None:
     """git stops where it is when the disk fills or a filter fails."""
     try:
-        delete_files(root, [path for path in changed if is_file(root, path)])
+        delete_files(root, [path for path in set(changed).difference(replaced) if is_file(root, path)])
         _copy(replaced, originals, root)
     except OSError as error:
         raise MobiusError(

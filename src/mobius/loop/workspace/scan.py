@@ -117,7 +117,7 @@ def fingerprint(path: Path) -> str:
 
 
 def ignored_sources(root: Path, ignored: Iterable[str]) -> set[str]:
-    """Ignored files that look like code, settings or data. Only the first 200 files of an ignored folder are looked at."""
+    """Ignored files that look like code, settings or data. Of an ignored folder, only the first 200 are seen."""
     paths: list[str] = []
     for path in ignored:
         paths += islice(_files(root, path), 200) if path.endswith("/") else [path]
