@@ -27,16 +27,20 @@ COMMANDS = (
     "npm run build",
     "sed -i 's/old/new/' README.md",
 )
-ROUNDS = 6
+ROUNDS = 3
+
+
+def ask(argv: list[str], command: str, folder: Path, env: dict[str, str]) -> str:
+    payload = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(folder), "tool_name": "Bash"}
+    given = json.dumps(payload | {"tool_input": {"command": command}})
+    return subprocess.run(argv, input=given, cwd=folder, env=env, capture_output=True, text=True, check=True).stdout
 
 
 def cpu_ms(argv: list[str], command: str, folder: Path, env: dict[str, str]) -> float:
-    payload = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(folder), "tool_name": "Bash"}
-    given = json.dumps(payload | {"tool_input": {"command": command}})
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    ran = subprocess.run(argv, input=given, cwd=folder, env=env, capture_output=True, text=True, check=True)
+    answer = ask(argv, command, folder, env)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert ran.stdout.strip() in ("", "{}"), ran.stdout
+    assert answer.strip() in ("", "{}"), answer
     return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
 
 
@@ -47,6 +51,8 @@ def measure(data: Path | None) -> list[Row]:
         user = Path(scratch).resolve()
         project, home = build_project(user / "app"), user / "mobius"
         env = {"PATH": os.environ["PATH"], "HOME": str(user), "MOBIUS_HOME": str(home)}
+        for argv in peer, hook:
+            assert "permissionDecision" in ask(argv, "git reset --hard", project, env), "it isn't judging"
         with Mobius(project, home=home) as mobius:
             mobius.tickets.open(Job("Time it", ["a=remote", "b=remote"], no_check=True, ticket="t", in_place=True))
             seat = local_seat(mobius, "t", "a")

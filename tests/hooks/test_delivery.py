@@ -93,6 +93,14 @@ def keeper(home, tmp_path):
     return keeper
 
 
+def test_a_turn_that_is_review_only_or_out_of_time_may_not_edit(keeper):
+    keeper.delivery.client, keeper.delivery.in_turn, keeper.courier.lease.review_only = "claude", True, True
+    edit = Event(kind="tool", name="PreToolUse", client="claude", session="s", cwd="/", questions=({"path": "a"},))
+    assert "review only" in keeper.answer(edit, lambda: True)["refusal"]
+    keeper.courier.lease.duty.timeout, keeper.courier.leased_at = 60, time.monotonic() - 61
+    assert "time is up" in keeper.answer(edit, lambda: True)["refusal"]
+
+
 def test_a_wake_that_fails_shows_on_the_ticket(keeper, tmp_path, monkeypatch):
     (tmp_path / "codex").write_text("#!/bin/sh\necho no such thread; exit 1\n")
     (tmp_path / "codex").chmod(0o755)
@@ -123,3 +131,11 @@ def test_a_session_that_has_been_idle_for_days_is_woken_and_again_if_that_is_los
             waker.tick()
         sleeper.join()
     assert [answer["say"].partition("\n")[0] for answer in woken] == [HEADER] * 2
+
+
+def test_the_turns_number_is_proof_even_after_a_compaction():
+    delivery = offered()
+    told = delivery.send(lease(), "block")
+    delivery.forget("two")
+    assert stop(delivery, hand_off()) is None
+    assert isinstance(stop(delivery, hand_off(told)), Reply)

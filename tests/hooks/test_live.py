@@ -5,6 +5,7 @@ import json
 import pytest
 
 from mobius import Handoff, Reply
+from mobius.forge.events import Remark
 from mobius.remote.joining import local_seat
 from tests.hooks.sessions import Session, context, end, hand_off, keepers
 from tests.support.commands import eventually
@@ -80,6 +81,9 @@ def test_a_session_works_a_ticket_to_the_end_in_the_users_folder_and_captures_no
 def test_a_dropped_block_is_offered_again_even_after_the_keeper_is_killed(table, home):
     session = table.open("claude")
     session.prompt(table.code)
+    with table.mobius.forge.edit("t") as thread:  # a long thread hides nothing new
+        for number in range(1100):
+            thread.append(Remark(), "guest", f"Remark {number}")
     assert "Paint it red." in table.answer(session, hand_off(), directive="Paint it red.")
     end(keepers(home))
 

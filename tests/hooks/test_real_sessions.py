@@ -3,6 +3,7 @@
 import json
 import subprocess
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -12,7 +13,6 @@ from mobius import Budget
 from tests.hooks.sessions import end, hand_off
 from tests.support.clients import Clients, shell, write_file
 from tests.support.commands import eventually
-from tests.support.mock_model import Say
 from tests.support.repos import git, write
 from tests.support.seats import job, program
 
@@ -70,12 +70,12 @@ class Terminal:
         return subprocess.run(argv, cwd=clients.tmp, env=clients.env, capture_output=True, text=True).stdout
 
 
-def answer(repo=None, name=None, status="continue", **options):
+def answer(repo=None, name=None, status="continue"):
     """With a name, the test adds a file for the model, so that a turn without a tool call is still progress."""
 
     def step(body):
         write(repo, {f"{name}.txt": f"{name}\n"} if name else {})
-        return Say(hand_off(json.dumps(body), status, report=f"Wrote {name}.", directive=f"Read {name}."), **options)
+        return hand_off(json.dumps(body), status, report=f"Wrote {name}.", directive=f"Read {name}.")
 
     return step
 
@@ -94,8 +94,9 @@ def test_claude_and_codex_swap_roles_past_the_cap_and_through_a_compaction(clien
     ben.shows("Hooks need review")
     ben.send("2", until=lambda: "Hooks need review" not in ben.screen)
     ben.shows("Ask Codex")
-    # Ten turns of Claude's with no tool call pass its cap. Codex's third answer claims a full context.
-    turns = [answer(repo, f"ben{n}", **({"input_tokens": 900_000} if n == 2 else {})) for n in range(9)]
+    # Claude's eleven turns with no tool call pass its cap. In its third turn, Codex is told that its context is full.
+    turns = [answer(repo, f"ben{n}") for n in range(9)]
+    turns.insert(2, replace(shell("codex", "ls"), input_tokens=900_000))
     codex.play("Ready.", *turns, *write_file("codex", "app.txt", "fixed\n"), answer(status="done"))
     ben.send(codes["codex"], until=lambda: codex.requests)
 
@@ -113,12 +114,11 @@ def test_claude_and_codex_swap_roles_past_the_cap_and_through_a_compaction(clien
     posts = cli("log", "t", "--json", cwd=repo).lines
     assert [post["executor"] for post in posts if post["kind"] == "turn"] == ["anna", "ben"] * 10 + ["anna"]
     assert not [post for post in posts if post["kind"] == "failure"]
-    assert [post["author"] for post in posts if post["kind"] == "gate"] == ["ben"]
+    assert [post["author"] for post in posts if post["kind"] == "gate"] == ["ben", "ben"]
     for model in claude, codex:
         eventually(lambda model=model: "Mobius ticket t is done" in model.heard)
-    compacted = next(text for text in map(json.dumps, codex.requests) if "cycle 8: you are ben" in text)
-    assert "A side answer." in compacted  # the summary
-    assert "Mend the app" in compacted.partition("cycle 8: you are ben")[2]
+    compacted = next(text for text in map(json.dumps, codex.requests) if "A side answer." in text)  # the summary
+    assert "Mend the app" in compacted.partition("cycle 6: you are ben")[2]
     assert sum("next door" in json.dumps(request) for request in claude.requests) == 1
     assert git(repo, "rev-parse", "HEAD") == head
 

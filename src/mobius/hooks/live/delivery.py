@@ -109,7 +109,7 @@ class Delivery(BaseModel):
     def stopped(self, event: Event) -> None:
         text, offer = self._new_text(event), self.open_offer
         self.in_turn = False
-        if not offer or not offer.text:
+        if not offer:
             return
         seen = offer.seen
         arrived = offer.unconfirmed == "context" or (offer.unconfirmed == "block" and event.continued)
@@ -120,7 +120,7 @@ class Delivery(BaseModel):
         if _answers(offer, text, dropped):
             offer.outcome = Reply(handoff=parse_handoff(text), session=self.conversation)
             return
-        offer.misses = 0 if offer.aside or offer.seen > seen else offer.misses + 1
+        offer.misses = 0 if offer.aside or offer.seen > seen or not offer.text else offer.misses + 1
         offer.reminded = offer.reminded and not offer.aside and not dropped
         if offer.misses >= MAX_MISSES:
             offer.outcome = Failed(cause="crash", message=f"The session stopped {MAX_MISSES} times with no hand-off.")
@@ -142,7 +142,7 @@ def _answers(offer: Offer, text: str, dropped: bool) -> bool:
     is_handoff = str(data.get("status")).lower() in ("continue", "done", "blocked")
     if is_handoff and "turn" in data:
         return str(data["turn"]) == str(offer.token)
-    if offer.seen < len(offer.text) or not text.strip():
+    if not offer.text or offer.seen < len(offer.text) or not text.strip():
         return False
     if is_handoff:
         return not offer.aside or "report" in data

@@ -17,7 +17,7 @@ from mobius.hooks.live.delivery import Delivery, Presence
 from mobius.hooks.live.events import LIMITS, Channel, Event
 from mobius.hooks.live.seats import Seating, is_held
 from mobius.loop.gating import SeatGate
-from mobius.loop.turns import Failed
+from mobius.loop.turns import Failed, Lease
 from mobius.remote.outside import OutsideSeat
 from mobius.text import one_line
 
@@ -40,6 +40,8 @@ class Keeper:
         self.seating = seating
         self._saved = self._path.read_bytes() if self._path.exists() else b"{}"
         self.delivery = Delivery.model_validate_json(self._saved)
+        if self.delivery.presence == "asking":  # that hook was cut off with the last keeper
+            self.delivery.presence = "idle"
         self.changed = threading.Condition()
         self.courier = Courier(seat, self.delivery, self.changed, self.save)
         self.heard_at = time.monotonic()
@@ -116,12 +118,20 @@ class Keeper:
                 return {}
             if not lease or not delivery.open_offer:
                 return {"refusal": "This turn is over, so nothing more may run in it. End your reply."}
-            if self.overdue() and not delivery.open_offer.aside:
-                return {"refusal": "This turn's time is up. Hand off now, and say what is left to do."}
+            if not delivery.open_offer.aside and (refusal := self._out_of_bounds(lease, event)):
+                return {"refusal": refusal}
             if not self._gate or self._gate[0] != lease.token:
                 self._gate = lease.token, SeatGate(self._seat.turns, lease, self._seat.workspace, self._seat.home)
             gate = self._gate[1]
         return {"refusal": next(filter(None, map(gate.answer, event.questions)), None)}
+
+    def _out_of_bounds(self, lease: Lease, event: Event) -> str | None:
+        """A runner would end such a turn, or discard such an edit. In the user's session and folder we can't."""
+        if self.overdue():
+            return "This turn's time is up. Hand off now, and say what is left to do."
+        if lease.review_only and any("path" in question for question in event.questions):
+            return "This turn is review only, so no file may be edited in it."
+        return None
 
     def _start(self, event: Event, beat: Beat) -> Answer:
         delivery = self.delivery

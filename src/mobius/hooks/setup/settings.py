@@ -62,7 +62,7 @@ class Settings:
         """False if none of ours was there."""
         text, data = self.read()
         theirs = without_ours(data.get("hooks", {}))
-        if found := theirs != data.get("hooks", {}):
+        if found := bool(theirs != data.get("hooks", {})):
             kept = self._kept.exists()
             before = _Before.model_validate_json(self._kept.read_bytes()) if kept else _Before(text=None)
             self._restore(_with_hooks(text, theirs, _or_empty(before.text)), before)
