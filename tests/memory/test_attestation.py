@@ -98,6 +98,7 @@ def test_an_altered_entry_is_not_served(database, memory, stored):
         memory.get(QUESTION, jurisdiction="EU")
 
 
+@pytest.mark.sqlite
 def test_forgetting_leaves_no_trace_of_the_text_and_a_ledger_that_verifies(database, home, memory, inbox, key):
     question = "Which port does the zanzibar server listen on?"
     inbox.approve(memory.ask(question, models(2)).request)
