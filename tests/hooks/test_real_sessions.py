@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from mobius import Budget
 from tests.hooks.sessions import end, hand_off
 from tests.support.clients import Clients, shell, write_file
 from tests.support.commands import eventually
+from tests.support.mock_model import Fail
 from tests.support.repos import git, write
 from tests.support.seats import job, program
 
@@ -135,6 +137,19 @@ def test_gemini_waits_in_its_hook_for_a_headless_partner(clients, mobius, cli, r
         assert session.wait(120) == 0
     assert (ticket.state, ticket.cycle) == ("done", 4)
     assert "Mobius ticket t is done" in gemini.heard
+
+
+def test_claudes_rate_limit_is_a_quota(clients, mobius, cli, repo):
+    mobius.tickets.open(job("anna=remote", "ben=remote"))
+    code = cli("attach", "claude", "--seat", "anna", "--json", cwd=repo).json["code"]
+    clients.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
+    claude = clients.models["claude"]
+    claude.play(Fail(429, "Try again in 2 hours."))
+    anna = Terminal(clients, repo, "anna", "claude")
+    anna.shows("❯")
+    anna.send(code, until=lambda: claude.requests)
+    eventually(lambda: mobius.tickets.get("t").reason == "quota", 120)
+    assert mobius.tickets.get("t").until > time.time() + 3600
 
 
 def assert_gated(clients, repo, client, *options):
