@@ -22,6 +22,8 @@ ROUTES = {
     "GET /ledger/key": ("anyone", "", None),
     "GET /ledger/inclusion": ("anyone", "index=0&size=1", None),
     "GET /ledger/consistency": ("anyone", "old=1&new=1", None),
+    "GET /readyz": ("any token", "", None),
+    "GET /metrics": ("any person", "", None),
     "GET /api/tickets": ("any token", "", None),
     "GET /api/tickets/{ticket_id}": ("ticket", "", None),
     "GET /api/tickets/{ticket_id}/brief": ("ticket", "", None),
@@ -116,7 +118,7 @@ def test_every_route_refuses_whom_it_should(mobius, server, tokens):
         assert all(status(route, tokens[who]) in (200, 400, 404, 409) for who in allowed), route
 
 
-@pytest.mark.parametrize("route", ["GET /openapi.json", "POST /mcp", "GET /", "GET /healthz/../api/tickets"])
+@pytest.mark.parametrize("route", ["GET /openapi.json", "POST /mcp", "GET /healthz/../api/tickets"])
 def test_what_the_document_doesnt_list_needs_a_token_too(server, route):
     assert server.call(None, *route.split()).status_code == 401
 
@@ -190,4 +192,13 @@ def test_the_rate_limit_spares_admins_and_lifts_by_itself(server, monkeypatch):
 
 def test_an_oversized_request_is_refused(server):
     refused = server.call(server.token(), "POST", "/api/posts", content=bytes(33 * 2**20))
-    assert refused.status_code == 413
+    assert (refused.status_code, "32 MB" in refused.json()["error"]) == (413, True)
+    assert server.call(server.token(), "POST", "/api/posts", content=iter([bytes(2**20)] * 33)).status_code == 413
+
+
+def test_a_bundle_may_be_larger_than_other_requests(mobius, server):
+    open_ticket(mobius)
+    token, base = seat_token(server, "t", "a"), mobius.turns.claim("t", ["a"]).commit
+    data, path = f"{base} refs/mobius/base\n\nPACK".encode() + bytes(33 * 2**20), f"/api/bundles?ticket_id=t&tip={SHA}"
+    assert server.call(token, "PUT", f"{path}&parent={base}", content=data).status_code == 204
+    assert server.call(token, "GET", path).content == data

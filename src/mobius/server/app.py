@@ -6,18 +6,22 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from mobius.forge.access import REVOKED
 from mobius.remote.failures import Problem
 from mobius.server.context import Service
-from mobius.server.guard import HEALTH, Guard
+from mobius.server.guard import HEALTH, MAX_REQUEST, Guard
+from mobius.server.monitoring import monitor
 from mobius.server.problems import explain_errors
 from mobius.server.routes import inbox, ledger, memory, posts, tickets, turns
 from mobius.server.routes.mcp import mount_mcp
+from mobius.server.shortcut import Shortcut
+from mobius.web.app import create as create_console
+from mobius.web.guard import FrontDoor
+from mobius.web.links import PREFIX as CONSOLE
 
-MAX_REQUEST = 32 * 2**20
-"""Bytes, except for a bundle."""
-PUBLIC = ("/ledger/",)
+PUBLIC = ("/ledger/", f"{CONSOLE}/")
 """Path prefixes that need no token. Whatever is mounted under one must guard itself."""
 
 
@@ -47,12 +51,17 @@ def create_app(service: Service) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         strict_content_type=False,  # no cookie is honoured here, and `curl -d` should work
-        max_body_size=MAX_REQUEST,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # its spans would carry the query
         responses={"4XX": {"model": Problem, "description": "The cause, and the fix."}},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
+    app.add_middleware(Shortcut)  # the first added is the innermost
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST)
     app.add_middleware(Guard, grants=service.grants, public=PUBLIC)
+    app.add_middleware(FrontDoor)
+    app.mount(CONSOLE, create_console(service.mobius, service.waiters))
+    monitor(app, service)
     explain_errors(app)
     for routes in posts, turns, tickets, inbox, memory, ledger:
         app.include_router(routes.router)

@@ -1,0 +1,1 @@
+"""The console: watch, steer and approve in a browser."""

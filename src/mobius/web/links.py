@@ -1,0 +1,32 @@
+"""Where the console is. This imports no web framework."""
+
+from urllib.parse import urlsplit
+
+from mobius.api import Mobius
+from mobius.errors import UsageError
+from mobius.forge.sessions import Sessions
+from mobius.remote.addresses import is_loopback
+from mobius.text import one_line
+
+PREFIX = "/console"
+
+
+def sign_in_link(mobius: Mobius, url: str) -> str:
+    """`url` is the server's address, as the browser will write it."""
+    scheme, host = origin_of(url)
+    return f"{scheme}://{host}{PREFIX}/sign-in?code={Sessions(mobius.database).link(host, mobius.project.id)}"
+
+
+def origin_of(url: str) -> tuple[str, str]:
+    """The scheme, and the Host header that a browser sends."""
+    try:
+        parts = urlsplit(url)
+        name, port = parts.hostname, parts.port
+    except ValueError:
+        name = None
+    if not name or parts.scheme not in ("http", "https") or parts.path.strip("/"):
+        raise UsageError(f"{one_line(url)!r} is not a server's address.", "Write it as in: https://name.example:7878")
+    if parts.scheme == "http" and not is_loopback(name):
+        raise UsageError(f"{one_line(url)} would send the session unencrypted.", "Use https, or a loopback address.")
+    usual = port in (None, {"http": 80, "https": 443}[parts.scheme])
+    return parts.scheme, (f"[{name}]" if ":" in name else name) + ("" if usual else f":{port}")
