@@ -3,10 +3,10 @@
 import json
 import os
 import queue
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from fnmatch import fnmatch
+from contextlib import nullcontext, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -119,8 +119,9 @@ def _load(model: str, say: Callable[[str], None]) -> Any:
 
 def _fetch(model: str, say: Callable[[str], None]) -> Path:
     """A model that is already here is used without asking the hub."""
-    from huggingface_hub import model_info, snapshot_download
+    from huggingface_hub import snapshot_download
     from huggingface_hub.errors import LocalEntryNotFoundError
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     def snapshot(*, offline: bool) -> Path:
         return Path(
@@ -130,12 +131,12 @@ def _fetch(model: str, say: Callable[[str], None]) -> Path:
     with suppress(LocalEntryNotFoundError):
         if _is_complete(folder := snapshot(offline=True)):
             return folder
-    files = model_info(model, files_metadata=True).siblings or []
-    size = sum(
-        file.size or 0 for file in files if "/" not in file.rfilename and fnmatch(file.rfilename, "*.safetensors")
-    )
+    with disable_progress_bars():
+        files = snapshot_download(model, allow_patterns=_FILES, ignore_patterns=_SUBFOLDERS, dry_run=True)
+    size = sum(file.file_size or 0 for file in files if file.will_download)
     say(f"Downloading {model}{f' ({size / 1e6:,.0f} MB)' if size else ''} from Hugging Face. This happens once.")
-    return snapshot(offline=False)
+    with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
+        return snapshot(offline=False)
 
 
 def _is_complete(folder: Path) -> bool:

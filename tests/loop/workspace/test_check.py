@@ -180,3 +180,14 @@ def test_an_ignored_file_that_the_check_may_depend_on_is_named(repo, create, nam
     workspace = create(repo)
     (remark,) = turn(workspace, {".gitignore": f"{name}\n", name: "x\n"}).remarks
     assert remark.startswith(f"{name} is in the workspace but not in the commit")
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_turn_cannot_hide_a_runners_settings_by_ignoring_them(repo, create, in_place):
+    write(repo, {".git/info/exclude": "conftest.py\njest.config.js\npytest.ini\n", "pytest.ini": "[pytest]\n"})
+    workspace = create(repo, in_place=in_place)
+    workspace.set_up("touch jest.config.js", print)
+    change = turn(workspace, {"src/conftest.py": "collect_ignore_glob = ['*']\n"})
+    assert (paths(change), change.remarks) == ({"src/conftest.py"}, ())
+    workspace.check("true", timeout=60, just_committed=True)
+    assert turn(workspace, {}).commit == change.commit

@@ -172,3 +172,14 @@ def test_a_real_npm_workspace_tests_the_workspaces_code(tmp_path, create, monkey
     turn(workspace, {"packages/calc/index.js": "module.exports = 'fixed'\n"})
     assert output(workspace, "npm test --silent") == ["fixed"]
     assert contents(root) == before
+
+
+def test_a_pipenv_shell_does_not_lead_back_to_the_users_project(repo, create, tmp_path, monkeypatch):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
+    shell = {"VIRTUAL_ENV": tmp_path / "env", "PIPENV_ACTIVE": 1, "PIPENV_PIPFILE": repo / "Pipfile"}
+    for name, value in shell.items():
+        monkeypatch.setenv(name, str(value))
+    workspace = create(repo)
+    workspace.set_up(None, print)
+    assert workspace.env()["PIPENV_PIPFILE"] == str(workspace.path / "Pipfile")
+    assert "PIPENV_ACTIVE" not in workspace.env()

@@ -14,7 +14,10 @@ from mobius.loop.workspace.worktree import delete
 from mobius.project import find_project
 from mobius.records import Record
 
-_SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "MYPYPATH", "UV_PROJECT_ENVIRONMENT", "UV_PROJECT", "UV_PYTHON")
+_SEARCH_PATHS = (
+    *("PATH", "PYTHONPATH", "NODE_PATH", "MYPYPATH", "UV_PROJECT_ENVIRONMENT", "UV_PROJECT", "UV_PYTHON"),
+    *("PIPENV_PIPFILE", "BUNDLE_GEMFILE"),
+)
 
 
 class Environment(Record):
@@ -34,6 +37,8 @@ class Environment(Record):
             search = env.get("PATH", os.defpath).split(":")
             first = [] if f"{venv}/bin" in search else [f"{venv}/bin"]
             env |= {"VIRTUAL_ENV": venv, "PATH": ":".join(first + search)}
+            for name in "PIPENV_ACTIVE", "PIPENV_IGNORE_VIRTUALENVS":  # with either, Pipenv passes over the twin
+                env.pop(name, None)
         if env.get("UV_PROJECT_ENVIRONMENT") in twins or any(twin.startswith(f"{path}/") for twin in twins):
             env["UV_NO_SYNC"] = "1"  # uv doesn't see what a twin borrows, and would fetch it all before `uv run`
         if self.python_path:

@@ -20,6 +20,7 @@ from mobius.loop.workspace.scan import (
     Scan,
     fingerprint,
     ignored_sources,
+    ignored_test_settings,
     open_nested,
     reason_to_leave_out,
     scan,
@@ -133,7 +134,8 @@ class History:
         theirs += [path for path in found.new if path.endswith("/") and self._is_foreign(path, state)]
         if any(path.endswith("/") and path not in theirs for path in found.new):
             found = open_nested(self.draft(state.tree), found, but=theirs)
-        new = [path for path in found.new if not within(path, self.layout.copied) and not self._is_foreign(path, state)]
+        new = [*found.new, *sorted(ignored_test_settings(self.path, found.ignored).difference(state.ignored))]
+        new = [path for path in new if not within(path, self.layout.copied) and not self._is_foreign(path, state)]
         reasons = {path: reason_to_leave_out(self.path, path) for path in new}
         work = [path for path in found.changed if not self._is_foreign(path, state)]
         work += [path for path in new if not reasons[path]]
@@ -142,7 +144,7 @@ class History:
 
     def strays(self, state: State, pending: Pending) -> dict[str, str]:
         """Files that turns made and no commit holds, each with the reason."""
-        ignored = ignored_sources(self.path, pending.found.ignored).difference(state.ignored)
+        ignored = ignored_sources(self.path, pending.found.ignored).difference(state.ignored, pending.work)
         made = sorted(path for path in ignored if not within(path, self.layout.copied))
         return pending.held_back | dict.fromkeys(made, "git ignores it")
 

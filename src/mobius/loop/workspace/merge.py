@@ -42,8 +42,9 @@ def merge(history: History, git: Git, since: str, tip: str) -> Merged:
     if conflicts:
         raise MergeConflict("you and the agents both changed", conflicts, _advice(history, since, tip))
     refuse_obstacles(git, ours, result)
+    changes = compare(git, ours, tip, result).changes  # first, so that no failure follows a merge that was written
     originals = _write(history, git, ours, result) if result != ours else None
-    return Merged(commit=tip, changes=compare(git, ours, tip, result).changes, originals=originals)
+    return Merged(commit=tip, changes=changes, originals=originals)
 
 
 def is_absent(git: Git, base: str, work: str) -> bool:

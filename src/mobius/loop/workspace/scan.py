@@ -29,6 +29,10 @@ _SOURCE = re.compile(
     r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|swift|cs|[ch](pp)?|cc|rb|php|exs?|lua|sh|sql|toml|ya?ml"
     r"|json|ini|cfg|conf|properties|[ct]sv|env(\.\w+)*)$"
 )
+_RUNNERS_LOAD = re.compile(
+    r"(?:^|/)(?:(?:conftest|pytest|unittest|sitecustomize|usercustomize)\.py|\.?pytest\.(?:ini|toml)|tox\.ini|setup\.cfg"
+    r"|(?:(?:jest|vitest|playwright)\.config|\.mocharc)\.(?:[cm]?[jt]s|json|ya?ml))$"
+)
 _PRIVATE_KEY = re.compile(rb"\A\s*-----BEGIN [A-Z ]*PRIVATE KEY|\"private_key\": *\"-----BEGIN")
 _CLIENT_SETTINGS = (".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json")
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10}
@@ -122,6 +126,11 @@ def ignored_sources(root: Path, ignored: Iterable[str]) -> set[str]:
     for path in ignored:
         paths += islice(_files(root, path), 200) if path.endswith("/") else [path]
     return {path for path in paths if _SOURCE.search(path) and _OUTPUT.isdisjoint(path.split("/"))}
+
+
+def ignored_test_settings(root: Path, ignored: Iterable[str]) -> set[str]:
+    """Ignored files that a test runner loads unasked. One of them can decide the check, so review must see it."""
+    return ignored_sources(root, filter(_RUNNERS_LOAD.search, ignored))
 
 
 def _files(root: Path, folder: str) -> Iterator[str]:

@@ -43,8 +43,8 @@ def find_venvs(root: Path, env: Mapping[str, str], commands: str) -> list[Path]:
 
 def _managed_venv(root: Path, env: Mapping[str, str]) -> str | None:
     """Poetry and Pipenv keep theirs elsewhere, under a name made from the project's path."""
-    for lock, question in ("poetry.lock", "poetry env info --path"), ("Pipfile.lock", "pipenv --venv"):
-        if (root / lock).exists():
+    for sign, question in ("poetry.lock", "poetry env info --path"), ("Pipfile", "pipenv --venv"):
+        if (root / sign).exists():
             return process.run(question.split(), cwd=root, env=env, timeout=30).stdout.strip()
     return None
 
