@@ -109,3 +109,9 @@ def test_plain_http_is_for_loopback_alone():
     for url in "http://forge.example", "forge.example:7878", "https://a:b@forge.example", "https://x:y", "https://[":
         with pytest.raises(UsageError):
             checked_url(url)
+
+
+def test_detaching_from_a_ticket_that_cant_go_on_says_so(mobius, cli, repo):
+    open_ticket(mobius, dial=1)
+    ran = cli("resume", "t", "--detach", cwd=repo)
+    assert (ran.code, "background" in ran.out, "mobius inbox approve" in ran.out) == (3, False, True)

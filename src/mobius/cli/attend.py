@@ -1,10 +1,8 @@
 """Stay with a run: show it, ask the user what it needs of them, and report how it ended."""
 
 import select
-import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
@@ -13,8 +11,8 @@ from mobius.cli import lines
 from mobius.cli.inbox import describe
 from mobius.cli.output import not_success, on_terminal, progress, show, show_json
 from mobius.cli.watch import Watch, interruptible
-from mobius.errors import Conflict, MobiusError
 from mobius.forge.events import REMOTE
+from mobius.loop.detached import start_runner
 from mobius.loop.job import ticket_folder
 from mobius.loop.seating import seat_agents
 from mobius.loop.summary import Ticket
@@ -59,28 +57,20 @@ def _stay(mobius: Mobius, watch: Watch, work: Callable[[threading.Event], Ticket
 
 
 def detach(mobius: Mobius, ticket: str, options: list[str], json: bool) -> None:
-    """Start `resume` in a session of its own, and return once it holds the workspace."""
-    folder = ticket_folder(mobius.home, ticket)
-    if is_locked(folder):
-        raise Conflict(f"Ticket {ticket} is running already.", f"Watch it with: mobius log {ticket} --follow")
-    log = folder / "run.log"
-    with log.open("wb") as output:
-        runner = subprocess.Popen(
-            [sys.executable, "-P", "-m", "mobius", "resume", ticket, *options],
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-    while runner.poll() is None and (not is_locked(folder) or mobius.tickets.get(ticket).state != "running"):
-        time.sleep(0.05)
-    if runner.returncode in (1, 2):
-        raise MobiusError(*log.read_text().partition("error: ")[2].strip().split("\n", 1))
-    for line in _how_to_fill(ticket, _open_seats(mobius.tickets.get(ticket))):
+    log = start_runner(mobius.tickets, mobius.home, ticket, options)
+    found = mobius.tickets.get(ticket)
+    runs = found.state == "running" or (found.reason == "quota" and is_locked(ticket_folder(mobius.home, ticket)))
+    for line in _how_to_fill(ticket, _open_seats(found) if runs else []):
         progress(line)
     if json:
-        return show_json(mobius.tickets.get(ticket))
-    show(f"It runs in the background, and writes to {log}\nNext: mobius status {ticket}, mobius log {ticket} --follow")
+        show_json(found)
+    elif runs:
+        show(f"It runs in the background, and writes to {log}")
+        show(f"Next: mobius status {ticket}, mobius log {ticket} --follow")
+    else:
+        show(f"{lines.ending(found)}\nNext: {found.next}")
+    if not runs and found.state != "done":
+        not_success()
 
 
 def _open_seats(ticket: Ticket) -> list[str]:
