@@ -46,3 +46,7 @@ def test_ordinary_code_is_left_alone(text):
 def test_secret_files():
     assert all(map(is_secret_file, [".env", "api/.env.local", "deploy/server.PEM", "id_ed25519"]))
     assert not any(map(is_secret_file, [".env.example", "secrets.py", "keys.md", "id_ed25519.pub"]))
+    assert all(
+        map(is_secret_file, ["ca.key", "cert-key.pem", "example.com.pem", "id_rsa_work", "client_secret_1.json"])
+    )
+    assert not any(map(is_secret_file, ["example.env", "id_rsa.py", "auth.json", ".docker/app.conf"]))

@@ -1,8 +1,6 @@
 """Recognise secrets in text and in file names."""
 
 import re
-from fnmatch import translate
-from functools import cache
 
 REDACTED = "[redacted]"
 
@@ -29,13 +27,18 @@ _PATTERNS = {
     ),
 }
 
-_SECRET_FILES = (
-    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".htpasswd"),
-    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx", "*.tfstate", "*.tfvars", "kubeconfig"),
-    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credentials", "credentials.json", "service-account*.json"),
-    *("secret", "secrets", "secrets.json", "secrets.y*ml", "secrets.toml", "secrets.txt", "local_substrate.yaml"),
+_SECRET_NAMES = (
+    *(".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".git-credentials", ".htpasswd"),
+    *(".vault-token", ".s3cfg", ".boto", ".dockercfg", ".secrets", "kubeconfig", "wallet.dat", "local_substrate.yaml"),
+    *("credentials", "credentials.json", ".credentials.json", "credentials.toml", "credentials.db"),
+    *("secret", "secrets", "secrets.json", "secrets.yml", "secrets.yaml", "secrets.toml", "secrets.txt"),
 )
-_TEMPLATES = (".example", ".sample", ".template", ".dist")
+_SECRET_ENDINGS = (
+    *(".env", ".pem", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".keychain-db"),
+    *(".tfstate", ".tfvars"),
+)
+_SSH_KEYS = ("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
+_TEMPLATES = (".example", ".sample", ".template", ".dist", "example.env", "sample.env", "template.env")
 
 
 def redact(text: str) -> str:
@@ -53,10 +56,14 @@ def holds_secret(text: str) -> bool:
 
 
 def is_secret_file(path: str) -> bool:
+    """By its name alone. The gate asks on every tool call, so nothing here is compiled."""
     name = path.rpartition("/")[2].lower()
-    return not name.endswith(_TEMPLATES) and bool(_secret_names().match(name))
-
-
-@cache
-def _secret_names() -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, _SECRET_FILES)))
+    if name.endswith(_TEMPLATES):
+        return False
+    return (
+        name in _SECRET_NAMES
+        or name.endswith(_SECRET_ENDINGS)
+        or name.startswith(".env.")
+        or (name.startswith(_SSH_KEYS) and name.partition(".")[2] in ("", "bak", "old", "orig"))
+        or (name.startswith(("service-account", "client_secret")) and name.endswith(".json"))
+    )

@@ -100,6 +100,13 @@ def test_during_a_step(cli, repo, tmp_path, during, how):
     assert_resumes_whole(cli, repo, tmp_path)
 
 
+def test_a_kill_just_before_the_ticket_is_recorded_does_not_wedge_its_id(cli, repo, tmp_path):
+    flags = ["run", "Mend it", "--ticket", "t", "--check", CHECK, *seats(tmp_path)]
+    dying = [sys.executable, "-c", DYING.replace("[]", "[1]"), "mobius.loop.opening:Opening/_record/before", *flags]
+    assert subprocess.run(dying, cwd=repo, capture_output=True).returncode == -signal.SIGKILL
+    assert cli(*flags, cwd=repo).code == 0
+
+
 def test_a_hang_up_before_the_ticket_begins_leaves_nothing(cli, repo, tmp_path):
     command = [MOBIUS, "run", "Mend it", "--check", f"touch {tmp_path}/began; sleep 300", *seats(tmp_path)]
     runner = subprocess.Popen(command, cwd=repo, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))

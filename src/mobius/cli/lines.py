@@ -15,7 +15,6 @@ _FAILURES = {
     "crash": "failed",
     "timeout": "ran out of time",
     "quota": "is rate limited",
-    "unavailable": "can't run",
     "budget": "ran out of budget",
     "interrupted": "was interrupted",
 }
@@ -101,13 +100,13 @@ class TurnLines:
                 case e.Learned():
                     yield from (f"     lesson {one_line(outcome, 200)}" for outcome in post.body.splitlines())
                 case e.Failure() as failure:
-                    yield f"{failure.cycle:>3}  {failure.seat} {_FAILURES[failure.cause]}: {one_line(post.body, 200)}"
+                    yield f"{failure.cycle:>3}  {_failure(failure, one_line(post.body, 200))}"
 
     def _settled(self, check: str) -> Iterator[str]:
         turn, commit, self._turn = self._turn, self._commit, None
         if not turn or not commit:
             return
-        change = f"{plural(commit.files, 'file'):<8} +{commit.added} −{commit.removed}" if commit.files else "no change"
+        change = f"{plural(commit.files, 'file'):<7} +{commit.added} −{commit.removed}" if commit.files else "no change"
         accepts = self._offered_by not in (None, turn.executor) and not commit.files and not turn.revised
         accepts = accepts and check in (_CHECKS["passed"], "no check")
         status = {"done": " · accepted" if accepts else " · done?", "blocked": " · blocked", "continue": ""}[
@@ -115,10 +114,15 @@ class TurnLines:
         ]
         self._offered_by = turn.executor if turn.status == "done" else None
         roles = f"{turn.initiator:<{self._width}} → {turn.executor:<{self._width}}"
-        spent = f"{duration(turn.seconds):>6}   {_usage(turn.usage)}"
-        yield f"{turn.cycle:>3}  {roles}   {change:<17} {check + status:<24} {spent}"
+        spent = f"{duration(turn.seconds):>5}  {_usage(turn.usage)}"
+        yield f"{turn.cycle:>3}  {roles}  {change:<16} {check + status:<23} {spent}"
         yield from self._findings
         self._findings = []
+
+
+def _failure(failure: e.Failure, message: str) -> str:
+    says_who = message.startswith(f"{failure.seat} ") or failure.cause == "unavailable"
+    return message if says_who else f"{failure.seat} {_FAILURES[failure.cause]}: {message}"
 
 
 def _usage(usage: Usage) -> str:
@@ -126,4 +130,4 @@ def _usage(usage: Usage) -> str:
         return f"${usage.cost:.2f}" if usage.cost >= 0.005 else "<$0.01"
     if usage.tokens and not usage.estimated:
         return tokens(usage.tokens)
-    return "cost unknown" if usage.cost is None else "$0"
+    return "$?" if usage.cost is None else "$0"

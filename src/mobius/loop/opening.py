@@ -89,7 +89,7 @@ class Opening:
                         f"Ticket {ticket} belongs to {thread.project}.", "Run it there, or choose another id."
                     )
         folder = ticket_folder(self._home, ticket)
-        if folder.exists() and not (folder / "commands.json").exists() and not is_locked(folder):
+        if folder.exists() and not is_locked(folder) and not _holds_work(folder):
             _discard(folder)  # a run was killed while it opened this id
         if branch_taken(self._project, ticket):
             raise Conflict(f"The branch mobius/{ticket} exists already.", "Choose another id.")
@@ -158,6 +158,15 @@ def _first_check(
             "Mend the command, install what it needs with --setup CMD, or bring in ignored files with --copy GLOB.",
         )
     return run
+
+
+def _holds_work(folder: Path) -> bool:
+    """A folder with no ticket in this database may still be that of a ticket in another."""
+    if not (folder / "commands.json").exists():
+        return False
+    workspace = Workspace.open(folder)
+    with workspace.lock():
+        return workspace.tip != workspace.base or workspace.has_unsaved(workspace.base)
 
 
 def _discard(folder: Path) -> None:

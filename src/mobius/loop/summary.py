@@ -104,7 +104,8 @@ def _standing(thread: Thread, home: Path) -> tuple[TicketState, e.WaitReason | N
         return "waiting", "interrupted", f"No runner is working on it.{unsaved}", f"mobius resume {id}"
     if state.executor.spec == e.REMOTE and not state.lease:
         seat = state.executor.name
-        return "running", None, f"It is {seat}'s turn, and nobody has taken it yet.", f"mobius invite {id} {seat}"
+        fill = f"mobius invite {id} {seat}, or: mobius attach CLIENT --ticket {id} --seat {seat}"
+        return "running", None, f"It is {seat}'s turn, and nobody has taken it yet.", fill
     return "running", None, f"It is {state.executor.name}'s turn.", f"mobius log {id} --follow"
 
 
