@@ -1,6 +1,6 @@
 """One server on loopback: a hand-off beside bare uvicorn and hcom, idle waiters, and durable posts from many clients.
 
-Needs Linux's `unshare`, which keeps hcom off the network.
+Needs Linux's `unshare` and `ip`, which keep hcom off the network.
 """
 
 import asyncio
@@ -25,6 +25,8 @@ from mobius import Job, Mobius
 from mobius.forge.access import Access, digest
 from mobius.remote.addresses import running
 
+# hcom wakes its listeners over loopback, so that must be up.
+OFFLINE = ["unshare", "-rn", "sh", "-c", 'PATH="$PATH:/usr/sbin" ip link set lo up && exec "$@"', "sh"]
 ROUNDS = 300
 TURNS = 20
 WAITERS = 1000
@@ -63,7 +65,7 @@ def measure(data: Path | None) -> list[Row]:
     resource.setrlimit(resource.RLIMIT_NOFILE, (4 * WAITERS, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        hcom = float(subprocess.check_output(["unshare", "-rn", *_peer("hcom", folder)]))
+        hcom = float(subprocess.check_output([*OFFLINE, *_peer("hcom", folder)]))
         (folder / "project").mkdir()
         (folder / "project/notes.txt").write_text("notes\n")
         with (
