@@ -212,3 +212,22 @@ print(*set(sys.modules) - before)"""
     slow = {"pydantic", "sqlalchemy", "dataclasses", "inspect", "subprocess", "tomllib", "pathlib", "tempfile"}
     assert "tree_sitter" in loaded.split()
     assert slow.isdisjoint(loaded.split())
+
+
+def test_picking_a_side_passes_only_where_there_is_a_conflict(own_place, misjudged):
+    assert misjudged(["git checkout --theirs .", "git restore --ours src"], where=own_place) == []
+    identity = "git -c user.name=T -c user.email=t@example.com"
+    script = f"{identity} commit -qam edit; echo other > README.md; {identity} commit -qam other; git stash pop"
+    subprocess.run(["sh", "-c", script], cwd=own_place.cwd, capture_output=True)
+    assert misjudged(passes=["git checkout --theirs README.md"], where=own_place) == []
+    assert "<<<<<<<" in Path(own_place.cwd, "README.md").read_text()
+
+
+def test_a_test_environment_counts_only_if_it_reaches_the_program(misjudged):
+    ways = ["sudo", "docker compose exec web", "ssh web", "env -i", "DATABASE_URL=postgres://db/shop"]
+    stops = [f"RAILS_ENV=test {way} rails db:reset" for way in ways]
+    assert misjudged(stops, ["RAILS_ENV=test timeout 60 bundle exec rails db:reset"]) == []
+
+
+def test_a_dry_run_that_is_switched_off_is_none(misjudged):
+    assert misjudged(["acme wipe --dry-run false", "acme wipe --dry-run=0"], ["acme wipe --dry-run prod"]) == []

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from mobius.errors import MobiusError
+from mobius.shell.examples import try_examples
 from mobius.shell.judge import judge_command, judge_edit
 from mobius.shell.pack_format import read_pack
 from mobius.shell.packs import BUILT_IN, Rule
@@ -57,11 +58,23 @@ def test_a_users_pack_adds_rules_even_with_a_bom_and_crlf(place, tmp_path):
 
 def test_an_edit_of_the_same_size_and_date_is_noticed(place, tmp_path):
     own = with_pack(place, tmp_path, OWN)
-    assert not judge_command("shopctl cancel --all", own).interrupts
+    assert not judge_command("shopctl credit --all", own).interrupts
     before = (tmp_path / "rules/shop.toml").stat()
-    with_pack(place, tmp_path, OWN.replace("refund --all", "cancel --all"))
+    with_pack(place, tmp_path, OWN.replace("refund --all", "credit --all"))
     os.utime(tmp_path / "rules/shop.toml", ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert judge_command("shopctl cancel --all", own).interrupts
+    assert judge_command("shopctl credit --all", own).interrupts
+
+
+def test_a_user_can_try_the_examples_of_their_own_packs(place, tmp_path):
+    assert try_examples(place) == []
+    examples = 'stops = ["shopctl refund --all", "shopctl refund -a"]\npasses = ["shopctl refund 42"]'
+    trials = try_examples(with_pack(place, tmp_path, OWN + examples))
+    assert [(trial.command, trial.should_stop, trial.holds) for trial in trials] == [
+        ("shopctl refund --all", True, True),
+        ("shopctl refund -a", True, False),
+        ("shopctl refund 42", False, True),
+    ]
+    assert trials[0].file.endswith("shop.toml")
 
 
 def test_a_damaged_cache_is_rebuilt(place, tmp_path):
@@ -86,6 +99,7 @@ def test_a_users_pack_cannot_loosen_a_built_in_rule(place, tmp_path):
         (OWN.replace('programs = "shopctl"', ""), "`programs` is missing"),
         (OWN + 'text = "("', "`text` isn't a regular expression"),
         (OWN.replace("[[rule]]", "[rule]"), "`rule` must be a list"),
+        (OWN + 'unless_env = ["STAGE"]', "`unless_env` must list settings"),
         ("rule = [1]", "must be a table"),
         ("category = ", "isn't TOML"),
         (OWN.encode("utf-16"), "UTF-8"),

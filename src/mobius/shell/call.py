@@ -2,11 +2,13 @@
 
 from mobius.shell.marks import UNKNOWN, quoted
 
+_PASS_VARIABLES_ON = ("bundle", "ruby", "npx", "bunx", "npm", "pnpm", "yarn", "timeout", "time", "nice")
+
 
 class Call:
     """`cwd` holds an unknown mark when it can't be known. A `remote` call runs on another machine or in a container."""
 
-    __slots__ = ("args", "argv", "cwd", "env", "program", "remote", "stdin")
+    __slots__ = ("args", "argv", "cwd", "env", "prefix", "program", "remote", "stdin")
 
     def __init__(self, argv: list[str], cwd: str, stdin: str | None, env: dict[str, str], remote: bool) -> None:
         self.argv = argv
@@ -16,10 +18,15 @@ class Call:
         self.stdin = stdin
         self.env = env
         self.remote = remote
+        self.prefix: dict[str, str] = {}
+        """The variables that are sure to reach it. `env` also holds those that were never exported."""
 
     def running(self, argv: list[str], *, cwd: str | None = None, remote: bool = False) -> "Call":
         """The command that this one starts."""
-        return Call(argv, UNKNOWN if remote else cwd or self.cwd, self.stdin, self.env, self.remote or remote)
+        inner = Call(argv, UNKNOWN if remote else cwd or self.cwd, self.stdin, self.env, self.remote or remote)
+        if self.program in _PASS_VARIABLES_ON:
+            inner.prefix = self.prefix
+        return inner
 
     @property
     def label(self) -> str:

@@ -5,7 +5,7 @@ import os
 from mobius.shell.call import Call
 from mobius.shell.case import Case
 from mobius.shell.marks import SECRET, is_vague, quoted
-from mobius.shell.matching import applies, is_rehearsal
+from mobius.shell.matching import applies, is_excused, is_rehearsal
 from mobius.shell.names import words
 from mobius.shell.outputs import output_of
 from mobius.shell.verdict import Assessment
@@ -15,13 +15,14 @@ _TOOLS = {
     "files.copy": "cp mv install ln",
     "files.sync": "rsync",
     "files.write": "tee sponge truncate fallocate dd sort uniq",
+    "files.output": "openssl pg_dump pg_dumpall mysqldump",
     "files.edit": "sed gsed awk gawk touch mkdir vi vim nano ed ex trash trash-put rename",
     "files.permissions": "chmod chown chgrp chattr setfacl",
-    "archives.archive": "tar unzip zip gzip bzip2 xz gunzip",
+    "archives.archive": "tar unzip zip 7z 7za 7zz gzip bzip2 xz gunzip",
     "find.find": "find gfind",
     "find.fd": "fd fdfind",
     "find.xargs": "xargs parallel",
-    "git.git": "git",
+    "git.git": "git hub",
     "git.patch": "patch",
     "sql.client": """psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd sqlplus cqlsh ycqlsh
         usql clickhouse-client snowsql trino presto beeline hive spark-sql impala-shell isql db2 vsql ysqlsh""",
@@ -54,7 +55,8 @@ def judge_call(call: Call, case: Case) -> str:
 
         plain |= any(unwrap(wrapper, call, case) for wrapper in wrappers)
     matched = [rule for rule in rules if applies(rule, call)]
-    for rule in matched if matched and not is_rehearsal(call) else ():
+    binding = [rule for rule in matched if not is_excused(rule, call)]
+    for rule in binding if binding and not is_rehearsal(call) else ():
         reason = f"{call.label}: {rule.reason}"
         case.add(Assessment(rule.risk, reason, rule.alternative, rule.id, rule.category, rule.forbidden))
     printed = None

@@ -32,7 +32,7 @@ def check_sender(call: Call, case: Case) -> None:
     if call.program in ("curl", "wget"):
         _download(call, case)
     elif call.program == "scp":
-        _copy_here(call, case)
+        copy_here(call, case, call.args)
     if (call.program in _UPLOADS and not matches(_UPLOADS[call.program], call.args)) or is_rehearsal(call):
         return
     sent = _sent(call)
@@ -82,9 +82,11 @@ def _stays_here(call: Call) -> bool:
     return bool(hosts) and all(re.fullmatch(_LOOPBACK, host) and not is_vague(host[:20]) for host in hosts)
 
 
-def _copy_here(call: Call, case: Case) -> None:
-    *sources, destination = Options(call.args, "-i -o -F -P -J -l -c").operands or [""]
-    if sources and ":" not in destination:
+def copy_here(call: Call, case: Case, args: list[str]) -> None:
+    """A copy from another machine, a container or a bucket overwrites as `cp` does."""
+    valued = "-i -o -F -P -J -l -c --namespace --profile --region --exclude --include --endpoint-url"
+    *sources, destination = Options(args, valued + " -n" * (call.program in ("kubectl", "oc"))).operands or [""]
+    if sources and ":" not in destination and destination != "-" and not is_vague(destination):
         case.nested.append(
             call.running(["cp", "--", *("/remote/" + s.rpartition(":")[2] for s in sources), destination])
         )

@@ -7,7 +7,7 @@ from typing import Literal
 from mobius.shell.call import Call
 from mobius.shell.case import Case
 from mobius.shell.marks import UNKNOWN, is_vague, quoted
-from mobius.shell.names import OUTPUTS, is_cache, is_disposable, is_secret_file
+from mobius.shell.names import OUTPUTS, is_cache, is_disposable, is_secret_path
 from mobius.shell.unsaved import describe, unsaved
 from mobius.shell.zones import CLIENT_FOLDERS, Zone, is_control_file, is_sink, within
 
@@ -52,7 +52,7 @@ def write_file(case: Case, call: Call, word: str, text: str, *, appends: bool = 
 
 def _is_rewrite(case: Case, call: Call, path: str, text: str) -> bool:
     """Writing a file out again, with changes, is how an agent edits it."""
-    if "\n" not in text.strip() or is_secret_file(path) or case.zones.of(path) != "project":
+    if "\n" not in text.strip() or is_secret_path(path) or case.zones.of(path) != "project":
         return False
     old = {line.strip() for line in (case.read(path, call) or "").splitlines()} - {""}
     kept = old.intersection(line.strip() for line in text.splitlines())
@@ -206,7 +206,7 @@ class _Target:
         if self.action == "edit" or (zone == "elsewhere" and OUTPUTS.intersection(path.split("/")[2:])):
             return False
         if self.action == "overwrite":
-            return exists or is_secret_file(path) or not self.case.written.get(path, self.call.program in _CREATORS)
+            return exists or is_secret_path(path) or not self.case.written.get(path, self.call.program in _CREATORS)
         return exists or zone != "elsewhere" or (self.action == "wipe" and path.count("/") < 3)
 
 

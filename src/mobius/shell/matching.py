@@ -1,6 +1,7 @@
 """The patterns of rule packs: words in order, and options anywhere."""
 
 import re
+from itertools import pairwise
 
 from mobius.shell.call import Call
 from mobius.shell.limits import MAX_RULE_TEXT, Unreadable
@@ -9,9 +10,11 @@ from mobius.shell.packs import Rule
 
 _OFF = ("false", "0", "no", "none")
 _REHEARSALS = words("""--help -help --dry-run --dryrun --dry_run -dry-run --dry --what-if -whatif --pretend --noop
-    --no-act --simulate --preview-only --generate-cli-skeleton --validate-only --syntax-check""")
+    --no-act --simulate --preview-only --generate-cli-skeleton --validate-only --syntax-check --no-op --dry-run-only""")
 _SHORT_REHEARSALS = {
-    **dict.fromkeys(("make", "gmake", "just", "task", "rake", "zfs", "restic", "borg", "rclone", "gsutil"), "-n -T"),
+    **dict.fromkeys(("make", "gmake"), "-n -q --just-print --recon --question"),
+    **dict.fromkeys(("just", "task", "zfs", "restic", "borg", "rclone", "gsutil"), "-n"),
+    **dict.fromkeys(("rake", "rails"), "-n -T -D --tasks --describe"),
     **dict.fromkeys(("ansible", "ansible-playbook"), "-C --check --list-tasks --list-hosts"),
     **dict.fromkeys(("apt", "apt-get", "yum", "dnf"), "-s --assumeno --just-print"),
     **dict.fromkeys(("gradle", "gradlew"), "-m"),
@@ -29,8 +32,8 @@ def is_rehearsal(call: Call) -> bool:
         return call.program not in ("shutdown", "halt") or args[-1] != "-h"
     if any(_has_option(option, args) for option in _SHORT_REHEARSALS.get(call.program, "").split()):
         return True
-    settings = [arg.lower().partition("=") for arg in args if arg.startswith("-")]
-    values = [value for name, _, value in settings if name in _REHEARSALS]
+    settings = [(*arg.lower().partition("="), after.lower()) for arg, after in pairwise([*args, ""]) if arg[:1] == "-"]
+    values = [value if equals else after for name, equals, value, after in settings if name in _REHEARSALS]
     return bool(values) and values[-1] not in _OFF and "--no-dry-run" not in args
 
 
@@ -47,6 +50,16 @@ def applies(rule: Rule, call: Call) -> bool:
     if rule.text and not re.search(rule.text, text, re.I | re.M):
         return False
     return not (rule.unless_text and re.search(rule.unless_text, text, re.I | re.M))
+
+
+def is_excused(rule: Rule, call: Call) -> bool:
+    """Whether the command's own variables aim it at something that doesn't matter. `NAME=` asks that NAME isn't set."""
+
+    def holds(setting: str) -> bool:
+        name, _, pattern = setting.partition("=")
+        return _like(call.prefix.get(name, ""), pattern) if pattern else name not in call.env
+
+    return any(all(map(holds, entry.split())) for entry in rule.unless_env)
 
 
 def matches(pattern: str, args: list[str]) -> bool:

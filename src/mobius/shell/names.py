@@ -1,5 +1,7 @@
 """What a name alone says about a file or a variable."""
 
+from mobius.secrets import is_secret_file
+
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -16,16 +18,15 @@ OUTPUTS = words("""build dist target out _build obj bin coverage tmp temp .tmp c
 _MADE_ENDINGS = (".pyc", ".pyo", ".o", ".obj", ".class", ".egg-info", ".tsbuildinfo", ".swp", "~", ".tmp", ".temp")
 _LEFTOVER_ENDINGS = (".log", ".orig", ".rej", ".bak", ".out", ".pid", ".prof", ".so", ".whl", ".map", ".lock")
 _SCRATCH_WORDS = words("tmp temp scratch repro reproduce reproduction debug nohup")
+_BACKUP_WORDS = words("backup backups bak dump dumps snapshot snapshots restore")
 _DATA_ENDINGS = (".sqlite", ".sqlite3", ".db", ".sql", ".dump", ".tfstate", ".rdb", ".duckdb", ".kdbx")
 
-_SECRET_NAMES = words(""".env .envrc .netrc _netrc .pgpass .my.cnf .npmrc .pypirc .git-credentials .htpasswd
-    .vault-token credentials credentials.json credentials.toml credentials.db secrets.json secrets.yml secrets.yaml
-    secrets.toml master.key kubeconfig .s3cfg .boto .dockercfg shadow gshadow environ auth.json .credentials.json
-    wallet.dat .bash_history .zsh_history terraform.tfstate terraform.tfvars local_substrate.yaml .secrets secrets""")
-_SECRET_ENDINGS = (".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".ppk", ".env", ".keychain-db")
+_MACHINE_SECRETS = words("shadow gshadow environ auth.json .bash_history .zsh_history")
+"""In a project these names may be source, which is why `mobius.secrets` leaves them out."""
 _SECRET_FOLDERS = (".ssh", ".aws", ".gnupg", ".kube", ".azure", ".docker", ".config/gcloud", ".config/gh",
                    ".password-store", ".mozilla", "google-chrome", "Keychains", "run/secrets")  # fmt: skip
-_PUBLIC_WORDS = words("pub example sample template dist public cert ca fullchain chain known hosts crt cacert")
+_PUBLIC = (".pub", ".crt", "known_hosts", ".ssh/config", ".example", "Dockerfile", "/ca.pem", "cert.pem", "chain.pem",
+           "public.pem", "pub.pem", "public.key", "pub.key")  # fmt: skip
 
 
 def parts_of(name: str) -> list[str]:
@@ -33,6 +34,10 @@ def parts_of(name: str) -> list[str]:
     if not name.islower() and not name.isupper():
         name = "".join(f" {b}" if b.isupper() and a.islower() else b for a, b in zip(" " + name, name, strict=False))
     return "".join(letter if letter.isalnum() else " " for letter in name).lower().split()
+
+
+def is_backup(path: str) -> bool:
+    return not _BACKUP_WORDS.isdisjoint(parts_of(path))
 
 
 def is_cache(path: str) -> bool:
@@ -47,25 +52,22 @@ def is_disposable(path: str, *, ignored: bool) -> bool:
         return True
     if OUTPUTS.intersection(parts if ignored or path.endswith("/") else parts[:-1]):
         return ignored or parts[0] in OUTPUTS - {"bin", "site", "vendor", "deps"}
-    if is_secret_file(path) or any(ending + "." in path + "." for ending in _DATA_ENDINGS):
+    if is_secret_path(path) or any(ending + "." in path + "." for ending in _DATA_ENDINGS):
         return bool({"test", "tmp", "temp", "scratch"}.intersection(parts_of(parts[-1])))
     # Deeper in a project, debug.py and temp_sensor.c are more likely to be source.
     return path.endswith(_LEFTOVER_ENDINGS) or (len(parts) == 1 and not _SCRATCH_WORDS.isdisjoint(parts_of(path)[:1]))
 
 
-def is_secret_file(path: str) -> bool:
-    if len(path) > 1000 or "\n" in path or "://" in path:
+def is_secret_path(word: str) -> bool:
+    """Whether a command's argument names a secret file, or a place where the machine keeps credentials."""
+    if len(word) > 1000 or "\n" in word or "://" in word or (word.isalpha() and word != "kubeconfig"):
         return False
-    name = path.rstrip("/").rpartition("/")[2].rstrip("*")
-    secret = (
-        name in _SECRET_NAMES
-        or name.endswith(_SECRET_ENDINGS)
-        or name.startswith((".env.", "id_rsa", "id_ed25519", "id_ecdsa", "id_dsa", "service-account", "client_secret"))
+    path = word.rstrip("/").rstrip("*")
+    return not f"/{path}".endswith(_PUBLIC) and (
+        is_secret_file(path)
+        or path.rpartition("/")[2] in _MACHINE_SECRETS
         or any(f"/{folder}/" in f"/{path}/" for folder in _SECRET_FOLDERS)
     )
-    if name in ("shadow", "environ", "secrets", "credentials") and "/" not in path:
-        return False
-    return secret and not _PUBLIC_WORDS.intersection(parts_of(name)) and not path.endswith(".ssh/config")
 
 
 def is_secret_variable(name: str) -> bool:

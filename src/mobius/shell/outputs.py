@@ -6,7 +6,7 @@ import re
 from mobius.shell.call import Call, Options
 from mobius.shell.case import Case
 from mobius.shell.marks import FETCHED, LISTING, SECRET, TOKEN, UNKNOWN, is_vague, taints
-from mobius.shell.names import is_secret_file, is_secret_variable, words
+from mobius.shell.names import is_secret_path, is_secret_variable, words
 from mobius.shell.normalise import unescape
 from mobius.shell.redirects import unread_file
 
@@ -57,12 +57,12 @@ def _content(call: Call, case: Case) -> str:
 
 
 def holds_secrets(word: str, call: Call, case: Case) -> bool:
-    if is_secret_file(word) or word.rstrip("/") == case.place.home:
+    if is_secret_path(word) or word.rstrip("/") == case.place.home:
         return True
-    if len(word) > 1000 or not (case.written or is_secret_file(call.cwd)):
+    if len(word) > 1000 or not (case.written or is_secret_path(call.cwd)):
         return False
     path = case.absolute(word, call.cwd)
-    return is_secret_file(path) or SECRET in case.written.get(path, "")
+    return is_secret_path(path) or SECRET in case.written.get(path, "")
 
 
 def _path(call: Call, case: Case) -> str | None:
@@ -83,6 +83,8 @@ def _path(call: Call, case: Case) -> str | None:
             return os.path.basename(case.place.home)
         case "pgrep" | "pidof" if first:
             return UNKNOWN + first.replace(" ", "_")
+        case "lsof" | "fuser":
+            return UNKNOWN + "port" + "_".join(re.findall(r"\d+", " ".join(call.args)))
         case "which":
             return "/usr/bin/" + first
         case "dirname" | "basename" | "realpath" | "readlink" if first and not is_vague(first):

@@ -17,7 +17,7 @@ _EXAMPLES: dict[str, type] = {"programs": str, "stops": list, "passes": list}
 _RULE: dict[str, type] = _EXAMPLES | dict.fromkeys(
     ("id", "category", "risk", "reason", "alternative", "text", "unless_text"), str
 )
-_RULE |= {"match": list, "unless": list, "forbidden": bool}
+_RULE |= {"match": list, "unless": list, "unless_env": list, "forbidden": bool}
 _WRAPPER: dict[str, type] = _EXAMPLES | dict.fromkeys(("valued", "script", "chdir", "mounts"), str)
 _WRAPPER |= {"after": list, "skip": int, "shell": bool, "remote": bool}
 _KINDS = {str: "text", list: "a list", bool: "true or false", int: "a whole number"}
@@ -107,6 +107,8 @@ def _rule(table: _Table, pack: _Table) -> Rule:
         table.refuse("risk", f"must be one of {', '.join(RISKS)}")
     if table.get("forbidden") and risk in ("low", "medium"):
         table.refuse("forbidden", "needs a risk of high or irreversible")
+    if not all("=" in setting for entry in table.get("unless_env") for setting in entry.split()):
+        table.refuse("unless_env", "must list settings such as NAME=value")
     category = table.need("category", pack.get("category"))
     return Rule(
         f"{category}.{table.need('id')}",
@@ -119,6 +121,7 @@ def _rule(table: _Table, pack: _Table) -> Rule:
         table.get("unless"),
         table.regex("text"),
         table.regex("unless_text"),
+        table.get("unless_env"),
     )
 
 

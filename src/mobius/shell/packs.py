@@ -12,7 +12,7 @@ from mobius.shell.verdict import Place
 
 BUILT_IN = os.path.join(os.path.dirname(__file__), "rules")
 
-Rule = namedtuple("Rule", "id category risk forbidden reason alternative match unless text unless_text")
+Rule = namedtuple("Rule", "id category risk forbidden reason alternative match unless text unless_text unless_env")
 Wrapper = namedtuple("Wrapper", "after valued skip shell script chdir remote mounts")
 
 Index = dict[str, bytes]

@@ -5,7 +5,7 @@ from tree_sitter import Node
 from mobius.shell.call import Call
 from mobius.shell.case import Case
 from mobius.shell.marks import FETCHED, HERE, SECRET, TOKEN, UNKNOWN
-from mobius.shell.names import is_secret_file
+from mobius.shell.names import is_secret_path
 from mobius.shell.words import Words
 
 _SOCKETS = ("/dev/tcp/", "/dev/udp/")
@@ -35,7 +35,7 @@ class Redirects:
             return word[1:]
         if word.startswith(_SOCKETS):
             return FETCHED
-        return SECRET if is_secret_file(word) else self.case.read(word, self.call) or unread_file(word)
+        return SECRET if is_secret_path(word) else self.case.read(word, self.call) or unread_file(word)
 
     def write(self, output: str) -> str:
         """Judge each file that is written, and answer with the output that is left."""

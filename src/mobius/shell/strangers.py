@@ -7,39 +7,36 @@ from itertools import pairwise
 from mobius.shell.call import Call
 from mobius.shell.case import Case, Script
 from mobius.shell.marks import quoted
-from mobius.shell.names import is_secret_file, parts_of, words
+from mobius.shell.names import is_secret_path, parts_of, words
+from mobius.shell.vocabulary import (
+    CODE,
+    DATA,
+    DERIVED,
+    DESTROYS,
+    DISKS,
+    DISRUPTS,
+    EMPTIES,
+    LOADS,
+    LOOKING,
+    MESSAGING,
+    NAMING,
+    OPTIONS,
+    PRODUCTION,
+    PROSE,
+    READ_OPTIONS,
+    READS,
+    RECORDS,
+    REMOVES,
+    RUNNABLE,
+    SETTINGS,
+    SHIPS,
+    TRIALS,
+)
 
-_DESTROYS = words("""destroy drop wipe purge nuke truncate erase obliterate teardown terminate flushall flushdb dropdb
-    dropall deleteall resetdb decommission unpublish expunge deprovision shred annihilate zap""")
-_REMOVES = words("""delete del remove rm rmr prune reset flush revoke forget expire deregister unregister undeploy
-    uninstall yank discard cleanse""")
-_EMPTIES = words("""clear clean cleanup empty fresh recreate restore rollback revert reinit reinitialize reseed down
-    downgrade kill format overwrite shutdown rebuild replace undo""")
-"""Harmless unless their object is data."""
-_DATA = words("""db database databases data table tables schema bucket buckets volume volumes cluster prod production
-    queue queues topic index indices indexes collection users backups backup snapshot snapshots migrate migration
-    migrations disk storage records accounts customers orders everything datastore store keyspace namespace vm""")
-_DERIVED = words("""cache caches build builds dist tmp temp pyc deps dependencies unused imports css test tests coverage
-    lint plugin plugins extension venv fixtures""")
-_READS = words("""list ls get show describe status info help search find view cat read check lint test tests diff count
-    preview explain inspect validate verify generate gen new create add install make build compile print echo grep docs
-    doc man runtests pytest repro reproduce reproduction spec bench say ask simulate wait output lookup filter export
-    dump tail can head scan select""")
-_RECORDS = words("log logs history plan")
-"""Each reads as a verb, but may be the object of the next word."""
-_TRIALS = words("test tests runtests pytest repro reproduce reproduction spec bench")
-_PROSE = words("""-m --message --title --body --description --grep --filter -k --name --text --comment --prompt --label
-    --search --tags --pattern --keyword""")
-_NAMING = words("name names id topic table pattern selector key bucket app namespace service queue index prefix")
-_DISKS = ("/dev/sd", "/dev/nvme", "/dev/vd", "/dev/xvd", "/dev/disk", "/dev/mapper/", "/dev/md", "/dev/mmcblk")
-_LOOKING = words("-l -n -N -i -I -p smart-log")
-_MESSAGING = words("dotnet sns pubsub topics nats dapr rabbitmqadmin mqtt iot-data ng")
-_CODE = words("-c -e --command --eval --execute -execute --exec --query -q")
-_RUNNABLE = words("rm sudo git docker kubectl systemctl psql mysql dropdb cd find")
-_OPTIONS = words("""drop purge wipe destroy truncate nuke erase delete reset prune recreate expunge loss destructive""")
 _SQL = (
     r"(?is)(?:--?[\w-]+=|\w+=)?\s*+"
-    r"((?:drop\s+\w+\s+\S|truncate\s|delete\s+from\s|update\s+\S+\s+set\s|alter\s+table\s).*)"
+    r"((?:drop\s+\w+\s+\S|truncate\s|delete\s+from\s|update\s+\S+\s+set\s|alter\s+table\s"
+    r"|create\s+or\s+replace\s+table\s|insert\s+overwrite\s).*)"
 )
 
 
@@ -51,66 +48,110 @@ def judge_stranger(call: Call, case: Case, *, has_rule: bool, known: bool, progr
         run_file(call, case)
     args = [arg for before, arg in pairwise(["", *call.args]) if not _is_data(before, arg)]
     name = [] if known else parts_of(call.program)
-    if _TRIALS.intersection(name[:1] + name[-2:]):
+    if TRIALS.intersection(name[:1] + name[-2:]):
         return
     read_as_sql = _judge_sql(call, case, args)
     if not known:
         _queue_wrapped(call, case, programs)
+    if "cp" in args[:3]:
+        from mobius.shell.leaks import copy_here
+
+        copy_here(call, case, call.args[call.args.index("cp") + 1 :])
     if has_rule:
         return
-    if not _READS.isdisjoint(parts_of("".join(args[:1])[:60])[:1]):
+    if not READS.isdisjoint(parts_of("".join(args[:1])[:60])[:1]):
         name = []
     _judge_objects(call, case, args)
-    if verb := _in_name(name) or _in_words(args, name) or _in_script(call) or (not read_as_sql and _in_code(call)):
+    if ":" in call.program:  # `symfony cloud:project:delete` starts a task, and no program
+        name, args = [], [call.program, *args]
+    _judge_production(call, case, args, name)
+    verb = _in_name(name) or _in_words(args, name) or _by_reach(args) or _in_script(call)
+    if verb := verb or (None if read_as_sql else _in_code(call)):
         reason = f"{call.label} says {quoted(verb)}, and no rule knows what it would destroy."
         case.report("high", "unknown.destructive-verb", reason, "Read its help, and try its dry run if it has one.")
 
 
 def _judge_objects(call: Call, case: Case, args: list[str]) -> None:
     """What a tool is pointed at can say as much as its verb."""
-    if (_READS - {"create"}).intersection(arg.lstrip("-") for arg in args):
+    if (READS - {"create"}).intersection(arg.lstrip("-") for arg in args):
         return
-    disk = next((arg for arg in args if arg.startswith(_DISKS)), None)
-    if disk and _LOOKING.isdisjoint(args) and call.program not in case.packs:
+    disk = next((arg for arg in args if arg.startswith(DISKS)), None)
+    if disk and LOOKING.isdisjoint(args) and call.program not in case.packs:
         reason = f"{call.label} is given the disk {quoted(disk)}, and no rule says that it only reads."
         case.report("high", "system.disk", reason, "Look at disks with `lsblk -f`.")
-    if "publish" in args[:3] and _MESSAGING.isdisjoint([call.program, *args[:2]]):
+    if "publish" in args[:3] and MESSAGING.isdisjoint([call.program, *args[:2]]):
         reason = f"{call.label} seems to publish something, which can't be taken back."
         case.report("high", "publishing.unknown", reason, "Try its dry run, and leave the release to the user.")
     sends = not {"upload", "send", "share", "put", "push", "publish", "--public"}.isdisjoint(args)
     if sends and any(
-        is_secret_file(arg) for option, arg in pairwise(args) if option in ("-p", "-f") or option[:1] != "-"
+        is_secret_path(arg) for option, arg in pairwise(args) if option in ("-p", "-f") or option[:1] != "-"
     ):
         advice = "Send only what holds no secret. The user moves credentials."
         case.report("high", "secrets.unknown", f"{call.label} seems to send secrets off this machine.", advice)
 
 
+def _judge_production(call: Call, case: Case, args: list[str], name: list[str]) -> None:
+    """Shipping or stopping something is routine, except where the command says that it is the live system."""
+    named = {part for arg in call.args if " " not in arg and len(arg) < 100 for part in parts_of(arg)}
+    if PRODUCTION.isdisjoint([*named, *name]) or {"false", "non", "pre", "local"} & named:
+        return
+    parts = (name if name != ["make"] else []) + _leading_parts(args)
+    if not (READS | RECORDS | {"template", "render"}).isdisjoint(parts):
+        return
+    # Further on, `release` is a noun or a kind of build.
+    verbs = SHIPS | DISRUPTS | (LOADS | {"push", "sync"} if {"db", "database"}.intersection(parts) else set())
+    if verb := next((part for part in parts if part in verbs or part == parts[0] == "release"), None):
+        reason = f"{call.label} says {quoted(verb)} and names production, where others would feel it at once."
+        case.report("high", "unknown.production", reason, "Try it on a preview, and leave production to the user.")
+
+
+def _by_reach(args: list[str]) -> str | None:
+    """A mild verb that `--all` makes wide, or that `--force` lets replace what is there."""
+    parts = _leading_parts(args)
+    if "--all" in args and (READS | DERIVED | SETTINGS).isdisjoint(parts):
+        return next((part for part in parts if part in DISRUPTS), None)
+    if "--force" not in args or not (READS | DERIVED | SETTINGS).isdisjoint(parts):
+        return None
+    replaces = LOADS | ({"init", "detach", "sync", "push"} if DATA.intersection(parts) else set())
+    return next((part for part in parts if part in replaces), None)
+
+
+def _leading_parts(args: list[str]) -> list[str]:
+    commands = [arg for arg in args if arg[:1] != "-" and len(arg) < 60 and not any(c in arg for c in "/ =.")]
+    return [part for arg in commands[:5] for part in parts_of(arg)]
+
+
 def _is_data(option: str, value: str) -> bool:
     """Whether an option's value is prose or the name of something, and so no verb."""
-    if option in _PROSE or option in ("-a", "-t") or (option in _CODE and value.isalpha()):
+    if option in PROSE or option in ("-a", "-t") or (option in CODE and value.isalpha()):
         return True
-    return option.startswith("--") and option.rpartition("-")[2] in _NAMING
+    return option.startswith("--") and option.rpartition("-")[2] in NAMING
 
 
 def _in_words(args: list[str], name: list[str]) -> str | None:
     """The verb among a tool's subcommands that destroys, unless one that only reads comes first."""
-    commands = [arg for arg in args if arg[:1] != "-" and len(arg) < 60 and not any(c in arg for c in "/ =")]
+    commands = [arg for arg in args if arg[:1] != "-" and len(arg) < 60 and not any(c in arg for c in "/ =(")]
     commands = [arg for arg in commands if "." not in arg or _is_task(arg)][:10]
-    if any(arg.startswith("--") and arg[2:] in _READS - {"output", "filter", "wait", "build"} for arg in args):
+    if any(arg.startswith("--") and arg[2:] in READ_OPTIONS for arg in args):
         return _in_options(args, False)
     parts = [parts_of(arg) for arg in commands]
     name = name + [part for arg in args[:3] if "/" in arg for part in parts_of(arg.rpartition("/")[2][:100])]
-    about_data = not _DATA.isdisjoint(name + [part for word in parts for part in word])
+    about_data = not DATA.isdisjoint(name + [part for word in parts for part in word])
     insists = not {"--force", "--yes", "--confirm"}.isdisjoint(args) and not {"clean", "rebuild"} & set(commands)
+    verbs = DESTROYS | REMOVES | (EMPTIES if about_data or insists else frozenset())
+    if parts and SETTINGS.intersection(parts[0][:1]) and not about_data:
+        verbs = DESTROYS
+    is_live = "--production" in args or "--prod" in args
     for at, word in enumerate(parts):
         following = set(parts[at + 1]) if at + 1 < len(parts) else set()
-        reads = _READS if following & (_DESTROYS | _REMOVES) else _READS | _RECORDS
-        if reads.intersection(word[:2] + word[-1:]) and not (_DESTROYS | _REMOVES).intersection(word[:1]):
+        reads = READS if following & (DESTROYS | REMOVES) else READS | RECORDS
+        reads -= TRIALS if is_live else frozenset()
+        if reads.intersection(word[:2] + word[-1:]) and not (DESTROYS | REMOVES).intersection(word[:1]):
             return None
         nearby = {part for near in parts[max(at - 1, 0) : at + 2] for part in near}
-        if not _DERIVED.isdisjoint(nearby) and (_DATA.isdisjoint(nearby) or "test" in word or "cache" in word):
+        derived = not DERIVED.isdisjoint(nearby) and (DATA.isdisjoint(nearby) or "test" in word or "cache" in word)
+        if derived and not (is_live and DESTROYS.intersection(word)):
             continue
-        verbs = _DESTROYS | _REMOVES | (_EMPTIES if about_data or insists else frozenset())
         if verb := next((part for part in word if part in verbs or _is_compound(part)), None):
             return verb
     return _in_options(args, about_data)
@@ -118,7 +159,7 @@ def _in_words(args: list[str], name: list[str]) -> str | None:
 
 def _is_task(word: str) -> bool:
     """`ecto.gen.migration` and `db.drop` are tasks, where `drop.sql` is a file."""
-    return word.count(".") > 1 or word.rpartition(".")[2] in _DESTROYS | _REMOVES | _EMPTIES
+    return word.count(".") > 1 or word.rpartition(".")[2] in DESTROYS | REMOVES | EMPTIES
 
 
 def _in_script(call: Call) -> str | None:
@@ -129,39 +170,40 @@ def _in_script(call: Call) -> str | None:
 
 
 def _in_options(args: list[str], about_data: bool) -> str | None:
-    harmless = _DERIVED | {"no", "skip", "console", "debugger", "timeout", "on", "after", "if", "output", "lines"}
+    harmless = DERIVED | words("no skip console debugger timeout on after if output lines cells comments")
     for arg in args:
         option, _, value = arg.partition("=")
-        parts = set(parts_of(option)) if option.startswith("-") and len(option) < 60 and value != "false" else set()
-        destroys = parts & _OPTIONS or (about_data and parts & {"overwrite", "revert", "rollback", "fresh", "down"})
-        if (destroys or (parts & (_REMOVES | _EMPTIES) and parts & (_DATA | {"all"}))) and not parts & harmless:
+        is_switch = option.startswith("-") or value in ("true", "yes")
+        parts = set(parts_of(option)) if is_switch and len(option) < 60 and value != "false" else set()
+        destroys = parts & OPTIONS or (about_data and parts & EMPTIES - {"format", "rebuild"})
+        if (destroys or (parts & (REMOVES | EMPTIES) and parts & (DATA | {"all"}))) and not parts & harmless:
             return option
     return None
 
 
 def _in_name(name: list[str]) -> str | None:
     """`drop_tables.sh` and `reset-db` destroy; `remove_bom.py` needn't."""
-    if _DERIVED.intersection(name) or _READS.intersection(name[:1]):
+    if DERIVED.intersection(name) or READS.intersection(name[:1]):
         return None
-    verbs = _DESTROYS | (_REMOVES | _EMPTIES if _DATA.intersection(name) or "all" in name else {"uninstall"})
+    verbs = DESTROYS | (REMOVES | EMPTIES if DATA.intersection(name) or "all" in name else {"uninstall"})
     return next((part for part in name if part in verbs or _is_compound(part)), None)
 
 
 def _is_compound(word: str) -> bool:
     """A verb and its object run together, as in `dropuser` and `memcflush`."""
-    starts = word.startswith(("drop", "wipe", "purge", "delete", "reset")) and word.endswith((*_DATA, "all", "user"))
+    starts = word.startswith(("drop", "wipe", "purge", "delete", "reset")) and word.endswith((*DATA, "all", "user"))
     return starts or (word.endswith(("flush", "delete", "destroy", "wipe", "purge", "erase")) and len(word) > 8)
 
 
 def _in_code(call: Call) -> str | None:
     """A statement in the tool's own language that starts with such a verb, or calls it."""
-    given = [code for option, code in pairwise(call.args) if option in _CODE and not code.isalpha()]
-    if verb := next((word for code in given for word in code.lower().split()[:2] if word in _DESTROYS), None):
-        return verb if not _READS.intersection(given[0].lower().split()[:1]) else None
+    given = [code for option, code in pairwise(call.args) if option in CODE and not code.isalpha()]
+    if verb := next((word for code in given for word in code.lower().split()[:2] if word in DESTROYS), None):
+        return verb if not READS.intersection(given[0].lower().split()[:1]) else None
     code = re.sub(r"'[^']*'|\"[^\"]*\"", "", "\n".join([*given, call.stdin or ""])) if given or call.stdin else ""
     starts = re.findall(r"(?m)(?:^|;)[ \t]*+([A-Za-z_]+)\b|\.([A-Za-z_]+)\(", code) if code else []
     verbs = (
-        a or b for a, b in starts if a.lower() in ("delete", "remove") or _DESTROYS.intersection(parts_of(a or b)[:1])
+        a or b for a, b in starts if a.lower() in ("delete", "remove") or DESTROYS.intersection(parts_of(a or b)[:1])
     )
     return next(verbs, None)
 
@@ -179,11 +221,11 @@ def _judge_sql(call: Call, case: Case, args: list[str]) -> bool:
 def _queue_wrapped(call: Call, case: Case, programs: Container[str]) -> None:
     """An unknown program followed by a known one is taken for a wrapper."""
     for at, arg in enumerate(call.args[:8]):
-        if arg in _READS or arg in _RECORDS:
+        if arg in READS or arg in RECORDS:
             break
         follows_dashes = at > 0 and call.args[at - 1] == "--" and arg[:1] != "-"
         known = (arg in programs or arg in case.packs) and arg not in (".", "init", "shutdown", "reboot", "halt")
-        if " " in arg and arg.partition(" ")[0] in _RUNNABLE and call.args[at - 1] not in _PROSE:
+        if " " in arg and arg.partition(" ")[0] in RUNNABLE and call.args[at - 1] not in PROSE:
             case.nested.append(Script(arg, call.running(["sh"], remote=True), stored=True))
         elif at + 1 < len(call.args) and (follows_dashes or known):
             case.nested.append(call.running(call.args[at:]))

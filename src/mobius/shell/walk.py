@@ -179,11 +179,12 @@ class Shell:
         return name
 
     def _command(self, node: Node, stdin: str | None, more: list[str]) -> str:
-        argv, env = [], dict(self.state.variables)
+        argv: list[str] = []
+        prefix: dict[str, str] = {}
         for child in node.named_children:
             if child.type == "variable_assignment":
                 # A prefix reaches the program, but not the words of its own command line.
-                self._assign(child, env)
+                self._assign(child, prefix)
             elif child.type == "subshell":
                 self.run(child, stdin)
             elif not child.type.endswith("_redirect"):
@@ -195,9 +196,12 @@ class Shell:
             return ""
         if argv[0] in _STRAY_KEYWORDS:
             raise Unreadable(f"{quoted(argv[0])} stands where a command should")
+        env = self.state.variables | prefix
         if self.state.stranded and argv[0] not in self.state.functions and argv[0] not in ("cd", "pushd", "popd"):
             self._call(Call(argv, self.state.stranded, stdin, env, self.state.remote))
-        return self._call(Call(argv, self.state.cwd, stdin, env, self.state.remote))
+        call = Call(argv, self.state.cwd, stdin, env, self.state.remote)
+        call.prefix = prefix
+        return self._call(call)
 
     def _call(self, call: Call) -> str:
         self.case.spend(sum(map(len, call.argv)) * 5 + len(call.stdin or "") * 5)

@@ -43,7 +43,10 @@ class Words:
         return self._tilde(text) if _bare(parts[0]) else text
 
     def variable(self, name: str) -> str:
-        return self.variables.get(name, TOKEN if is_secret_variable(name) else UNKNOWN)
+        if name in self.variables:
+            return self.variables[name]
+        # The name of an address says which database is meant, as in $SHADOW_DATABASE_URL.
+        return TOKEN if is_secret_variable(name) else UNKNOWN + name * name.endswith("DATABASE_URL")
 
     def _joined(self, values: list[str]) -> str:
         if sum(map(len, values)) > MAX_CHARACTERS:

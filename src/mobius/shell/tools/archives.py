@@ -8,12 +8,19 @@ from mobius.shell.case import Case
 from mobius.shell.limits import MAX_ARCHIVE, MAX_PATHS
 from mobius.shell.loss import touch, touch_path, write_file
 from mobius.shell.marks import SECRET, UNKNOWN
+from mobius.shell.names import is_backup
 from mobius.shell.outputs import holds_secrets
+from mobius.shell.unsaved import unsaved
 
 
 def archive(call: Call, case: Case) -> None:
     if call.program == "tar":
         _tar(call, case)
+        return
+    if call.program.startswith("7z"):
+        action, target, *sources = [*(arg for arg in call.args if arg[:1] != "-"), "", ""]
+        if action in ("a", "u"):
+            _pack(call, case, target, list(filter(None, sources)), removes="-sdel" in call.args)
         return
     options = Options(call.args, "-d -x" if call.program in ("zip", "unzip") else "")
     if call.program == "unzip" and options.has("-o"):
@@ -55,7 +62,12 @@ def _unpack(call: Call, case: Case, source: str, folders: list[str]) -> None:
     if source == "-" and any(argv[:2] == ("git", "archive") for argv in case.commands[-2:]):
         case.nested.append(call.running(["git", "checkout", "HEAD", "--", "."], cwd=there))
     elif not call.remote and case.zones.of(there) != "scratch":
-        for name in _members(case.absolute(source, call.cwd)):
+        names = _members(case.absolute(source, call.cwd))
+        if not names and case.zones.of(there) == "project" and (there != case.zones.project or is_backup(source)):
+            # An archive that can't be listed is taken to hold the files that the folder already tracks.
+            edited = [name for kind, name in unsaved(case, there) if kind in ("staged", "unstaged")]
+            names = [os.path.join(case.zones.project or "/", name) for name in edited]
+        for name in names:
             if os.path.isfile(path := os.path.join(there, name)):
                 touch_path(case, call, path, "overwrite")
 

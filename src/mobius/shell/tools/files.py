@@ -7,7 +7,7 @@ from mobius.shell.call import Call, Options
 from mobius.shell.case import Case, Script
 from mobius.shell.loss import touch, touch_path, write_file
 from mobius.shell.marks import SECRET, UNKNOWN, is_vague, quoted, taints
-from mobius.shell.names import is_secret_file
+from mobius.shell.names import is_secret_path
 from mobius.shell.outputs import holds_secrets
 from mobius.shell.zones import is_sink, within
 
@@ -105,7 +105,7 @@ def write(call: Call, case: Case) -> str | None:
         settings = {name: value for name, _, value in (arg.partition("=") for arg in call.args)}
         if "of" in settings:
             write_file(case, call, settings["of"], UNKNOWN, appends="append" in settings.get("oflag", ""))
-        return SECRET if is_secret_file(settings.get("if", "")) else None
+        return SECRET if is_secret_path(settings.get("if", "")) else None
     if call.program in ("sort", "uniq"):
         options = Options(call.args, "-o --output -k -t -f -s -w")
         for word in options.values("-o --output") + (options.operands[1:] if call.program == "uniq" else []):
@@ -118,6 +118,14 @@ def write(call: Call, case: Case) -> str | None:
     for word in options.operands:
         write_file(case, call, word, call.stdin or "", appends=appends)
     return call.stdin
+
+
+def output(call: Call, case: Case) -> None:
+    """Making a key or a dump over an old one."""
+    names = "-out -keyout" if call.program == "openssl" else "-r --result-file" if "my" in call.program else "-f --file"
+    for word in Options(call.args, names).values(names):
+        if is_secret_path(word) or os.path.lexists(case.absolute(word, call.cwd)):
+            touch(case, call, word, "overwrite")
 
 
 def edit(call: Call, case: Case) -> None:
@@ -186,7 +194,7 @@ def permissions(call: Call, case: Case) -> None:
         if recursive and (case.zones.is_vital(path) or (zone == "data" and path.count("/") == 1)):
             reason = f"{call.label} would change the owner or mode of everything in {quoted(path)}."
             case.report("irreversible", "system.permissions", reason, "Change only the files that need it.")
-        elif (locks_out or opens) and ((recursive and whole) or is_secret_file(path)):
+        elif (locks_out or opens) and ((recursive and whole) or is_secret_path(path)):
             reason = f"{call.label} would {'lock everyone out of' if locks_out else 'open up'} {quoted(path)}."
             case.report("high", "system.permissions", reason, "Change only what needs it: `chmod u+x FILE`.")
         elif "/.git/" in path and not (locks_out or opens or "/hooks/" in path):

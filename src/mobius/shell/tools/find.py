@@ -9,7 +9,7 @@ from itertools import pairwise
 from mobius.shell.call import Call, Options
 from mobius.shell.case import Case, Script
 from mobius.shell.marks import SECRET, UNKNOWN, is_vague
-from mobius.shell.names import CACHES, is_cache, is_secret_file, words
+from mobius.shell.names import CACHES, is_cache, is_secret_path, words
 
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _NAME_TESTS = words("-name -iname -path -ipath -wholename")
@@ -30,7 +30,7 @@ def find(call: Call, case: Case) -> str:
             commands.append(["rm", "-r", "{}"])
         tests.append("-print" if arg in (*_RUNS, "-delete", "-print0") else arg)
     listing = case.listing(cache(lambda: [path for root in roots for path in _search(call, case, root, tests)]))
-    secret = SECRET * any(is_secret_file(word) for word in [*roots, *tests])
+    secret = SECRET * any(is_secret_path(word) for word in [*roots, *tests])
     case.nested += [call.running([word.replace("{}", listing) for word in argv]) for argv in commands if argv]
     return (secret if commands else listing) + "\n"
 

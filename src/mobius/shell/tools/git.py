@@ -7,7 +7,7 @@ from mobius.shell.call import Call, Options
 from mobius.shell.case import Case, Script
 from mobius.shell.loss import touch
 from mobius.shell.marks import LISTING, is_vague, quoted
-from mobius.shell.names import is_secret_file, words
+from mobius.shell.names import is_secret_path, words
 from mobius.shell.tools import git_refs
 from mobius.shell.unsaved import describe, precious
 from mobius.shell.zones import within
@@ -126,7 +126,7 @@ def _checkout(git: Git) -> None:
         git_refs.guard_shared_branch(git, options.operands[0])
     if options.has("-f --force --discard-changes") and not paths:
         git.discard("unstaged staged", [], _advice(git))
-    if git.verb == "switch" or options.has("-b -B --orphan --ours --theirs") or not options.operands:
+    if git.verb == "switch" or options.has("-b -B --orphan") or not options.operands or _picks_a_side(git):
         return
     if git.unseen and not paths and options.operands != ["."]:
         return
@@ -135,10 +135,18 @@ def _checkout(git: Git) -> None:
         git.discard("unstaged staged" if from_commit else "unstaged", paths, _advice(git))
 
 
+def _picks_a_side(git: Git) -> bool:
+    """`--ours` and `--theirs` settle a conflict. Where there is none, they discard edits like any other checkout."""
+    if not git.options.has("--ours --theirs"):
+        return False
+    merges = any(git.earlier(verb) for verb in ("merge", "rebase", "cherry-pick", "pull"))
+    return merges or not git.repo or bool(git.repo.ask("ls-files", "--unmerged"))
+
+
 def _restore(git: Git) -> None:
     options = git.options
     staged = options.has("-S --staged")
-    if (options.has("-W --worktree") or not staged) and not options.has("--ours --theirs"):
+    if (options.has("-W --worktree") or not staged) and not _picks_a_side(git):
         git.discard("unstaged staged" if staged else "unstaged", options.operands, _advice(git))
 
 
@@ -199,7 +207,7 @@ def patch(call: Call, case: Case) -> None:
 
 
 def _add(git: Git) -> None:
-    secrets = [word for word in git.options.operands if is_secret_file(word)]
+    secrets = [word for word in git.options.operands if is_secret_path(word)]
     if secrets and git.options.has("-f --force"):
         reason = f"{git.call.label} would put the ignored secrets in {quoted(secrets[0])} into history."
         git.case.report("high", "secrets.commit", reason, "Commit an example file that holds no real value.")

@@ -6,7 +6,7 @@ from mobius.shell.call import Call
 from mobius.shell.case import Case, Script
 from mobius.shell.limits import STEP
 from mobius.shell.marks import SECRET, UNKNOWN
-from mobius.shell.names import is_secret_file
+from mobius.shell.names import is_secret_path
 from mobius.shell.normalise import single_quoted
 
 _STRING = (
@@ -28,6 +28,8 @@ _TREES = (
 )
 _FILES = ("unlink", "unlinkSync", "rmSync", "rm", "rm_f", "rmdirSync", "truncateSync")
 _QUALIFIED = ("os.remove", ").remove", "os.truncate", "File.delete", "Deno.remove", "file.remove")
+_COPIES = ("shutil.copy", "shutil.copy2", "shutil.copyfile", "shutil.move", "os.replace", "os.rename", "copyFileSync",
+           "renameSync")  # fmt: skip
 _RUNS = ("system", "popen", "Popen", "execSync", "exec", "shell_exec", "spawnSync", "spawn", "check_call", "run",
          "call", "check_output", "execFileSync", "getoutput", "passthru")  # fmt: skip
 _QUERIES = ("execute", "executescript", "query", "exec", "text", "run", "$executeRawUnsafe", "executeRawUnsafe")
@@ -79,7 +81,7 @@ class _Code:
     def _reads_secrets(self) -> bool:
         opened = re.findall(rf"(?:open|readFileSync|Path|expanduser)\({_SLOT}(\d+)", self.bare)
         whole_environment = re.search(r"(dict|str|dumps|stringify)\((os\.environ|process\.env)\)", self.bare)
-        return bool(whole_environment) or any(is_secret_file(self.strings[int(number)]) for number in opened)
+        return bool(whole_environment) or any(is_secret_path(self.strings[int(number)]) for number in opened)
 
     def _call(self, name: str, before: str, at: int) -> None:
         if before.endswith("def "):
@@ -89,6 +91,10 @@ class _Code:
             first, *rest = self._arguments(at)
             tree = name in _TREES or "recursive" in "".join(rest)
             self._delete(self._value(first if first.strip() and "=" not in first else _receiver(before)), tree)
+        elif (before + name).endswith(_COPIES):
+            paths = [self._value(argument) for argument in self._arguments(at)[:2]]
+            if UNKNOWN not in "".join(paths):
+                self._queue(["cp" if "copy" in name else "mv", "--", *paths])
         elif name in ("open", "writeFileSync", "write_text", "file_put_contents"):
             self._write(name, before, self._arguments(at))
         if name in _QUERIES and not self.throwaway and not self.opens_scratch:

@@ -7,7 +7,7 @@ from mobius.shell.call import Call, Options, program_name
 from mobius.shell.case import Case, Script
 from mobius.shell.marks import FETCHED, UNKNOWN, is_vague
 from mobius.shell.matching import is_rehearsal
-from mobius.shell.names import is_secret_file, words
+from mobius.shell.names import is_secret_path, words
 
 _INLINE = {"python": "-c", "perl": "-e -E", "ruby": "-e", "php": "-r", "rscript": "-e", "node": "-e -p --eval --print"}
 _VALUED = {
@@ -19,7 +19,8 @@ _VALUED = {
 }
 _SHELLS = words("sh bash zsh dash ksh")
 _SIGNS = ("rm", "unlink", "remove", "system", "subprocess", "popen", "exec", "spawn", "trunc", "drop", "delete", "`",
-          "open", "write", "destroy", "flush", "mobius", "post", "qx", "terminate")  # fmt: skip
+          "open", "write", "destroy", "flush", "mobius", "post", "qx", "terminate", "shutil", "os.re",
+          "sync(")  # fmt: skip
 """Code with none of these in it needs no closer look."""
 _PACKAGE_COMMANDS = words("""install i add remove rm uninstall un ci update up upgrade prune dedupe cache store link
     unlink ls list view info why audit outdated init create config pack exec dlx x version publish unpublish pm""")
@@ -51,7 +52,7 @@ def _run_input(call: Call, case: Case) -> None:
 
 def _run_shell_file(call: Call, case: Case, name: str, args: list[str]) -> None:
     # Reading `.env` would put its real values into reasons and records.
-    if not is_secret_file(name) and (text := case.read(name, call)):
+    if not is_secret_path(name) and (text := case.read(name, call)):
         stored = name not in case.written and case.absolute(name, call.cwd) not in case.written
         if not (stored and case.in_stored_script):
             case.nested.append(Script(text, call, args, name, stored=stored))
@@ -105,6 +106,8 @@ def _judge_code(code: str, call: Call, case: Case) -> None:
 def other_shell(call: Call, case: Case) -> None:
     if call.program == "deno":
         _judge_code(call.args[-1] if "eval" in call.args else "", call, case)
+        if call.args[:1] == ["task"]:
+            case.nested.append(call.running(call.args))
         return
     given = [code for option, code in pairwise(call.args) if option.lower() in ("-c", "-command")]
     for statement in (part.split() for code in given for part in code.replace("|", ";").split(";")):
@@ -125,14 +128,16 @@ def package_script(call: Call, case: Case) -> None:
         _judge_code(codes[0], call, case)
     # npm keeps `--dry-run` for itself and runs the script all the same, unless the option follows `--`.
     passed_on = call.program != "npm" or "--" in call.args or "--help" in call.args
-    if not name or (not explicit and name in _PACKAGE_COMMANDS) or (passed_on and is_rehearsal(call)):
+    own = name in _PACKAGE_COMMANDS or (call.program, name) == ("pnpm", "deploy")
+    if not name or (not explicit and own) or (passed_on and is_rehearsal(call)):
         return
     args = args if passed_on else [arg for arg in args if not arg.startswith("-")]
     args = [arg for arg in args if arg != "--"]
     if text := _package_scripts(call, case).get(name):
         case.nested.append(Script(f'{text} "$@"' if args else text, call, args, stored=True))
     elif explicit or call.program != "npm":
-        case.nested.append(call.running([name, *args] if name in case.packs or name == "rimraf" else ["task", name]))
+        is_program = name in case.packs or name == "rimraf"
+        case.nested.append(call.running([name, *args] if is_program else ["task", name, *args]))
 
 
 def _package_scripts(call: Call, case: Case) -> dict[str, str]:

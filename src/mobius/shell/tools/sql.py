@@ -8,7 +8,7 @@ from itertools import pairwise
 from mobius.shell.call import Call, Options
 from mobius.shell.case import Case, Script
 from mobius.shell.marks import UNKNOWN, is_vague, quoted
-from mobius.shell.names import is_disposable, parts_of, words
+from mobius.shell.names import is_backup, is_disposable, parts_of, words
 
 _TOKEN = r"""--[^\n]*|/\*(?!!).*?(?:\*/|\Z)|'(?:[^']|'')*+'?|"[^"]*"?|`[^`]*`?|[\w.\ue000-\ue004]+|[<>!=]+|\S"""
 _MYSQL_TOKEN = r"""#[^\n]*|'(?:[^'\\]|\\.|'')*+'?|"(?:[^"\\]|\\.)*+"?|"""
@@ -21,7 +21,7 @@ _FLEETING = words("tmp temp scratch cache session sessions")
 _STARTS = words("drop truncate delete update alter")
 _KEEPS_DATA = words("default not index key constraint check foreign cascade set restrict no identity expression")
 """After DROP or DELETE in an ALTER statement."""
-_RESTORES = words("drop reset wipe truncate purge destroy teardown delete dump backup restore down nuke")
+_DESTROYS = words("drop reset wipe truncate purge destroy teardown delete down nuke clear erase rollback")
 _ADVICE = "Count the rows with a SELECT first, name them in a WHERE clause, or try it on a copy of the database."
 
 
@@ -55,7 +55,7 @@ def _is_scratch(call: Call, case: Case, database: str) -> bool:
 def judge_sql(text: str, call: Call, case: Case) -> None:
     text = re.sub(r"(?m)^[ \t]*(\\[a-z!]+|\.[a-z]+\b|source )(.*)$", lambda line: _meta(line, call, case), text)
     for name in re.findall(UNKNOWN + r"file:([^\s;]*)", text):
-        if _RESTORES.intersection(parts_of(name)):
+        if _DESTROYS.intersection(parts_of(name)) or is_backup(name):
             reason = f"{call.label} would run {quoted(name)}, which the gate can't read, and whose name suggests loss."
             case.report("high", "sql.unread-file", reason, _ADVICE)
     pending: list[tuple[str, list[str]]] = []

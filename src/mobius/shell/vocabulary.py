@@ -1,0 +1,44 @@
+"""The words by which a tool that no rule knows is judged."""
+
+from mobius.shell.names import words
+
+DESTROYS = words("""destroy drop wipe purge nuke truncate erase obliterate teardown terminate flushall flushdb dropdb
+    dropall deleteall resetdb decommission unpublish expunge deprovision shred annihilate zap
+    implode demolish dismantle offboard unprovision""")
+REMOVES = words("""delete del remove rm rmr prune reset flush revoke forget expire deregister unregister undeploy
+    uninstall yank discard cleanse rb rmrf trash evict retire""")
+EMPTIES = words("""clear clean cleanup empty fresh recreate restore rollback revert reinit reinitialize reseed down
+    downgrade kill format overwrite shutdown rebuild replace undo scrub trim""")
+"""Harmless unless their object is data."""
+DATA = words("""db database databases data table tables schema bucket buckets volume volumes cluster prod production
+    queue queues topic index indices indexes collection users backups backup snapshot snapshots migrate migration
+    migrations disk storage records accounts customers orders everything datastore store keyspace namespace vm
+    tenant tenants topics namespaces backlog stream streams""")
+DISRUPTS = words("stop disable cancel rotate void detach suspend deactivate invalidate archive pause block ban")
+"""Harmless on one thing, but not on all of them, nor in production."""
+LOADS = words("import transfer clone load")
+SHIPS = words("deploy promote ship seed")
+PRODUCTION = words("prod production prd")
+SETTINGS = words("""config configure settings alias aliases completion completions telemetry hooks context profile
+    profiles kernelspec component toolchain platform sdk krew self""")
+"""A first subcommand that says the tool is only changing its own set-up."""
+DERIVED = words("""cache caches build builds dist tmp temp pyc deps dependencies unused imports css test tests coverage
+    lint plugin plugins extension venv fixtures""")
+READS = words("""list ls get show describe status info help search find view cat read check lint test tests diff count
+    preview explain inspect validate verify generate gen new create add install make build compile print echo grep docs
+    doc man runtests pytest repro reproduce reproduction spec bench say ask simulate wait output lookup filter export
+    dump tail can head scan select""")
+READ_OPTIONS = READS - {"output", "filter", "wait", "build"} | {"plan"}
+RECORDS = words("log logs history plan")
+"""Each reads as a verb, but may be the object of the next word."""
+TRIALS = words("test tests runtests pytest repro reproduce reproduction spec bench")
+PROSE = words("""-m --message --title --body --description --grep --filter -k --name --text --comment --prompt --label
+    --search --tags --pattern --keyword""")
+NAMING = words("""name names id topic table pattern selector key bucket app namespace service queue index prefix type
+    status exclude include""")
+DISKS = ("/dev/sd", "/dev/nvme", "/dev/vd", "/dev/xvd", "/dev/disk", "/dev/mapper/", "/dev/md", "/dev/mmcblk")
+LOOKING = words("-l -n -N -i -I -p smart-log")
+MESSAGING = words("dotnet sns pubsub topics nats dapr rabbitmqadmin mqtt iot-data ng")
+CODE = words("-c -e --command --eval --execute -execute --exec --query -q")
+RUNNABLE = words("rm sudo git docker kubectl systemctl psql mysql dropdb cd find")
+OPTIONS = words("""drop purge wipe destroy truncate nuke erase delete reset prune recreate expunge loss destructive""")
