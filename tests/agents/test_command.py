@@ -84,3 +84,8 @@ def test_a_torrent_of_lines_is_not_shown_line_by_line(tmp_path):
     activity = []
     from_spec("cmd:seq 100000").take_turn(turn(tmp_path, on_activity=activity.append))
     assert 0 < len(activity) < 10_000
+
+
+def test_a_sentinel_is_not_told_the_database(monkeypatch):
+    monkeypatch.setenv("MOBIUS_DB", "postgresql://team:password@localhost/forge")
+    assert model_from_spec("""cmd:printf '{"vote": "%s"}' "$MOBIUS_DB" """).answer(question()).data == {"vote": ""}

@@ -1,5 +1,6 @@
 """What Mobius asks of an agent, and what it gets back."""
 
+import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -159,3 +160,8 @@ class Model(Protocol):
     def answer(self, question: Question) -> Answer:
         """Answer, or raise `AgentFailed`."""
         ...
+
+
+def environment() -> dict[str, str]:
+    """Ours, less the team database's address: it holds a password, and is a way round the gate."""
+    return {name: value for name, value in os.environ.items() if name != "MOBIUS_DB"}

@@ -1,12 +1,11 @@
 """`cmd:COMMAND`: any program, run by the shell."""
 
 import math
-import os
 import time
 from pathlib import Path
 
 from mobius import process
-from mobius.agents.base import Agent, AgentFailed, Answer, Question, Reply, Turn
+from mobius.agents.base import Agent, AgentFailed, Answer, Question, Reply, Turn, environment
 from mobius.agents.failures import DISK_FULL, rate_limited, require_exit, summary
 from mobius.agents.handoff import required_handoff
 from mobius.agents.reaper import reaped
@@ -37,6 +36,7 @@ class Command(Agent):
                 turn.on_activity(printable(one_line(line)))
 
         told = {"MOBIUS_AGENT": turn.seat, "MOBIUS_TICKET": turn.ticket, "MOBIUS_CYCLE": str(turn.cycle)}
+        # Only the reaper gets the lock. A server that renames itself wipes its mark, and would keep the lock for good.
         with reaped(turn.inherit) as mark:
             finished = process.run(
                 self._argv,
@@ -44,7 +44,6 @@ class Command(Agent):
                 env={**turn.env, **told, **mark, "MOBIUS_ROLE": "turn"},
                 stdin=turn.prompt,
                 timeout=turn.timeout,
-                inherit=turn.inherit,
                 cancelled=turn.cancelled,
                 on_line=show,
             )
@@ -54,7 +53,7 @@ class Command(Agent):
 
     def answer(self, question: Question) -> Answer:
         name = question.name or self.name
-        env = {**os.environ, "MOBIUS_ROLE": question.role, "MOBIUS_AGENT": name}
+        env = {**environment(), "MOBIUS_ROLE": question.role, "MOBIUS_AGENT": name}
         finished = process.run(self._argv, cwd=Path.cwd(), env=env, stdin=question.prompt, timeout=question.timeout)
         usage = _usage(question.prompt, finished)
         _require_success(name, finished, usage)

@@ -191,3 +191,10 @@ def test_a_turn_cannot_hide_a_runners_settings_by_ignoring_them(repo, create, in
     assert (paths(change), change.remarks) == ({"src/conftest.py"}, ())
     workspace.check("true", timeout=60, just_committed=True)
     assert turn(workspace, {}).commit == change.commit
+
+
+def test_neither_agents_nor_the_check_are_told_the_database(repo, create, monkeypatch):
+    monkeypatch.setenv("MOBIUS_DB", "postgresql://team:password@localhost/forge")
+    workspace = create(repo)
+    assert "MOBIUS_DB" not in workspace.env()
+    assert workspace.check('test -z "$MOBIUS_DB"', timeout=60).outcome == "passed"

@@ -208,7 +208,7 @@ def test_a_workspace_whose_repository_is_gone_can_be_removed(repo, create, folde
 
 
 def test_the_lock_lasts_as_long_as_an_agent_that_inherited_it(repo, create, folder, monkeypatch):
-    monkeypatch.setattr(lock, "PATIENCE", 0.05)
+    monkeypatch.setattr(lock, "LINGERING", 0.05)
     workspace = create(repo)
     assert not is_locked(folder)
     with workspace.lock() as descriptor:

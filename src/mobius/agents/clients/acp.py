@@ -1,6 +1,5 @@
 """`acp:COMMAND`: any program that speaks the Agent Client Protocol."""
 
-import os
 import shlex
 import tempfile
 from collections.abc import Callable
@@ -8,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mobius.agents.base import Agent, Answer, Question, Reply, Turn
+from mobius.agents.base import Agent, Answer, Question, Reply, Turn, environment
 from mobius.agents.handoff import required_handoff
 from mobius.agents.replies import required_object
 from mobius.errors import MissingExtra, UsageError
@@ -44,7 +43,7 @@ class Acp(Agent):
                 cycle=0,
                 seat=name,
                 folder=Path(scratch),
-                env=dict(os.environ),
+                env=environment(),
                 prompt=question.prompt,
                 timeout=question.timeout,
                 max_cost=question.max_cost,

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mobius import process
-from mobius.agents.base import Agent, AgentFailed, Answer, Question, Reply, Turn
+from mobius.agents.base import Agent, AgentFailed, Answer, Question, Reply, Turn, environment
 from mobius.agents.clients.job import Job, Launch, Transcript, resumable
 from mobius.agents.failures import classify, require_exit
 from mobius.agents.handoff import HANDOFF_SCHEMA, required_handoff
@@ -82,7 +82,7 @@ class Client(Agent, ABC):
                 schema=question.schema,
                 folder=Path(scratch, "mobius-question"),
                 scratch=Path(scratch),
-                env=dict(os.environ),
+                env=environment(),
                 timeout=question.timeout,
                 max_cost=question.max_cost,
             )

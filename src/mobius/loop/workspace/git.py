@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from mobius.agents.base import environment
 from mobius.errors import MobiusError
 
 # What `git rev-parse --local-env-vars` lists, less the ways to pass settings, plus what changes how paths are read.
@@ -38,7 +39,7 @@ class GitError(MobiusError):
 
 def clean_environment() -> dict[str, str]:
     """Ours, less what would point git at another repository, as it does when Mobius is started from a git hook."""
-    return {name: value for name, value in os.environ.items() if name not in _LEAKS}
+    return {name: value for name, value in environment().items() if name not in _LEAKS}
 
 
 def joined(paths: Iterable[str]) -> bytes:

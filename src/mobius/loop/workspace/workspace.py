@@ -17,7 +17,7 @@ from mobius.loop.workspace.creation import branch_taken
 from mobius.loop.workspace.environment import Environment
 from mobius.loop.workspace.git import Git, split
 from mobius.loop.workspace.history import History
-from mobius.loop.workspace.lock import hold, is_locked
+from mobius.loop.workspace.lock import hold, hold_ticket, is_locked
 from mobius.loop.workspace.moves import Moves
 from mobius.loop.workspace.records import Change, CheckRun, Layout, LeftOut, Merged
 from mobius.loop.workspace.scan import Scan
@@ -103,7 +103,7 @@ class Workspace:
         shared = Conflict(f"Another ticket is working in {self.path}.", "Wait for it, or end it with `mobius stop`.")
         with ExitStack() as stack:
             held = self._history.objects.held
-            descriptors = [stack.enter_context(hold(self._folder / "lock", running))]
+            descriptors = [stack.enter_context(hold_ticket(self._folder, running))]
             if self.in_place and self.path.is_dir():
                 descriptors.append(stack.enter_context(hold(self.path, shared)))
             held += descriptors
