@@ -2,10 +2,13 @@ import json
 import os
 import pty
 import subprocess
+from contextlib import closing
 
 import pytest
 
 from mobius.api import Mobius
+from mobius.home import private_folder
+from mobius.store.sqlite import SQLite
 from tests.support.commands import MOBIUS
 from tests.support.memories import LISTENS, PROJECT, QUESTION, agent_flags, answer, models, vote
 from tests.support.repos import make_repo, write
@@ -105,8 +108,12 @@ def test_evidence_answers_each_line_in_order(run, repo):
 
 
 def test_pulling_from_a_server(run, repo, tmp_path, monkeypatch):
+    their_home = private_folder(tmp_path / "their-home")
+    theirs = SQLite(their_home / "mobius.db")
+    theirs.migrate()
     with (
-        Mobius(make_repo(tmp_path / "theirs", PROJECT), home=tmp_path / "their-home") as other,
+        closing(theirs),
+        Mobius(make_repo(tmp_path / "theirs", PROJECT), home=their_home, database=theirs) as other,
         served(other) as server,
     ):
         entry = other.memory.show(other.memory.ask(QUESTION, models()).echo_id).entry
