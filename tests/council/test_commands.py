@@ -99,3 +99,17 @@ def test_a_value_that_yaml_takes_for_a_field_is_explained(council, home):
     home.mkdir(exist_ok=True)
     (home / "local_substrate.yaml").write_text("values:\n- Important: never push")
     assert "values: put quotes round" in council("gate", "ls").err
+
+
+def test_rules_names_the_examples_that_do_not_hold(council, home):
+    assert "No examples" in council("rules").out
+    (home / "rules").mkdir()
+    (home / "rules/shop.toml").write_text(
+        'category = "shop"\n[[rule]]\nid = "refund"\nprograms = "shopctl"\nmatch = ["refund --all"]\n'
+        'reason = "this refunds every order."\nalternative = "Refund one."\n'
+        'stops = ["shopctl refund --all", "shopctl list"]\npasses = ["shopctl refund 42"]\n'
+    )
+    ran = council("rules")
+    assert ran.code == 3
+    assert "`shopctl list` should stop" in ran.out
+    assert "2 of 3 examples hold" in ran.out

@@ -65,6 +65,29 @@ def gate(
 
 
 @app.command
+def rules(*, json: Json = False) -> None:
+    """Try the examples in your own rule packs, for the current folder. Nothing is run."""
+    from mobius.shell.examples import try_examples
+
+    mobius = open_mobius()
+    trials = try_examples(mobius.council.place(Path.cwd(), mobius.config.protect))
+    failed = [
+        {"file": str(t.file), "command": t.command, "should": ("pass", "stop")[t.should_stop], "reason": t.found.reason}
+        for t in trials
+        if not t.holds
+    ]
+    if json:
+        show_json({"examples": len(trials), "failed": failed})
+    else:
+        for failure in failed:
+            show("{file}: `{command}` should {should}. {reason}".format(**failure))
+        held = f"{len(trials) - len(failed)} of {len(trials)} examples hold."
+        show(held if trials else f"No examples in {mobius.home / 'rules'}.")
+    if failed:
+        not_success()
+
+
+@app.command
 def vote(*, risk: Risk, score: tuple[str, ...], reflection: str = "", dial: Dial = 2, json: Json = False) -> None:
     """Show what the council would rule, given its members' scores.
 
