@@ -1,7 +1,6 @@
 """Short campaigns with real processes. docs/deploy.md says how to run a long one."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +14,7 @@ pytestmark = [pytest.mark.system, pytest.mark.sqlite]
 
 def campaign(*options):
     command = [sys.executable, "-m", "faults", *options]
-    ran = subprocess.run(command, cwd=Path(__file__).parents[2], env=os.environ, capture_output=True, text=True)
+    ran = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert ran.stdout, ran.stderr
     return ran.returncode, json.loads(ran.stdout)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -49,7 +50,8 @@ def in_process(caller):
 
 def test_one_client_on_stdio_and_one_on_http_finish_a_ticket(mobius, server, repo, home):
     async def both():
-        stdio = StdioServerParameters(command=MOBIUS, args=["mcp"], cwd=repo, env={"MOBIUS_HOME": str(home)})
+        env = {"MOBIUS_HOME": str(home), "MOBIUS_DB": os.environ.get("MOBIUS_DB", "")}
+        stdio = StdioServerParameters(command=MOBIUS, args=["mcp"], cwd=repo, env=env)
         async with Client(stdio) as a, over_http(server, server.token()) as b:
             assert await names(a) == await names(b) == READING | {"join", "wait_for_turn", "hand_off", "post", "ask"}
             assert "Name one of: a, b" in await call(a, "join")
