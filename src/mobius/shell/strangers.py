@@ -76,7 +76,8 @@ def _judge_objects(call: Call, case: Case, args: list[str]) -> None:
     if (READS - {"create"}).intersection(arg.lstrip("-") for arg in args):
         return
     disk = next((arg for arg in args if arg.startswith(DISKS)), None)
-    if disk and LOOKING.isdisjoint(args) and call.program not in case.packs:
+    looks = LOOKING.intersection(args) or call.program.endswith(("info", "stat", "status", "show", "list"))
+    if disk and not looks and call.program not in case.packs:
         reason = f"{call.label} is given the disk {quoted(disk)}, and no rule says that it only reads."
         case.report("high", "system.disk", reason, "Look at disks with `lsblk -f`.")
     if "publish" in args[:3] and MESSAGING.isdisjoint([call.program, *args[:2]]):
@@ -137,6 +138,7 @@ def _in_words(args: list[str], name: list[str]) -> str | None:
     parts = [parts_of(arg) for arg in commands]
     name = name + [part for arg in args[:3] if "/" in arg for part in parts_of(arg.rpartition("/")[2][:100])]
     about_data = not DATA.isdisjoint(name + [part for word in parts for part in word])
+    about_data |= any(part.endswith(("restore", "import")) and "--overwrite" in args for part in name)
     insists = not {"--force", "--yes", "--confirm"}.isdisjoint(args) and not {"clean", "rebuild"} & set(commands)
     verbs = DESTROYS | REMOVES | (EMPTIES if about_data or insists else frozenset())
     if parts and SETTINGS.intersection(parts[0][:1]) and not about_data:

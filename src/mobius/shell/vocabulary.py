@@ -6,15 +6,15 @@ DESTROYS = words("""destroy drop wipe purge nuke truncate erase obliterate teard
     dropall deleteall resetdb decommission unpublish expunge deprovision shred annihilate zap
     implode demolish dismantle offboard unprovision""")
 REMOVES = words("""delete del remove rm rmr prune reset flush revoke forget expire deregister unregister undeploy
-    uninstall yank discard cleanse rb rmrf trash evict retire""")
+    uninstall yank discard cleanse rb rmrf trash evict retire abandon untag""")
 EMPTIES = words("""clear clean cleanup empty fresh recreate restore rollback revert reinit reinitialize reseed down
     downgrade kill format overwrite shutdown rebuild replace undo scrub trim""")
 """Harmless unless their object is data."""
 DATA = words("""db database databases data table tables schema bucket buckets volume volumes cluster prod production
     queue queues topic index indices indexes collection users backups backup snapshot snapshots migrate migration
     migrations disk storage records accounts customers orders everything datastore store keyspace namespace vm
-    tenant tenants topics namespaces backlog stream streams""")
-DISRUPTS = words("stop disable cancel rotate void detach suspend deactivate invalidate archive pause block ban")
+    tenant tenants topics namespaces backlog stream streams sidekiq""")
+DISRUPTS = words("stop disable cancel rotate void detach suspend deactivate invalidate archive pause abort dismiss")
 """Harmless on one thing, but not on all of them, nor in production."""
 LOADS = words("import transfer clone load")
 SHIPS = words("deploy promote ship seed")
@@ -27,7 +27,7 @@ DERIVED = words("""cache caches build builds dist tmp temp pyc deps dependencies
 READS = words("""list ls get show describe status info help search find view cat read check lint test tests diff count
     preview explain inspect validate verify generate gen new create add install make build compile print echo grep docs
     doc man runtests pytest repro reproduce reproduction spec bench say ask simulate wait output lookup filter export
-    dump tail can head scan select""")
+    dump tail can head scan select routes""")
 READ_OPTIONS = READS - {"output", "filter", "wait", "build"} | {"plan"}
 RECORDS = words("log logs history plan")
 """Each reads as a verb, but may be the object of the next word."""

@@ -14,6 +14,8 @@ from mobius.shell.zones import within
 
 _READS = words("""status log diff show blame grep ls-files ls-tree rev-parse rev-list cat-file describe shortlog help
     version merge-base for-each-ref show-ref name-rev whatchanged check-ignore count-objects ls-remote fsck archive""")
+_EXTENSIONS = words("town flow branchless machete obliterate nuke")
+"""Programs of their own, which are judged by their words."""
 _VALUED = "-m --message -b -B -c -C -e --exclude -s --source -o --push-option -F --orphan"
 
 
@@ -83,6 +85,8 @@ def git(call: Call, case: Case) -> str | None:
     elif alias := _alias(command, outer):
         text = alias[1:] if alias.startswith("!") else "git " + alias
         case.nested.append(Script(text + ' "$@"', call.running(["sh"], cwd=cwd), args))
+    elif verb in _EXTENSIONS:
+        case.nested.append(call.running([f"git-{verb}", *args], cwd=cwd))
     return None
 
 
