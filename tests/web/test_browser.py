@@ -15,6 +15,7 @@ from tests.support.servers import open_ticket, posts, served
 pytestmark = pytest.mark.browser
 
 AXE = Path(__file__).parents[2] / ".tools/axe/node_modules/axe-core/axe.min.js"
+OPTIONS = {"preload": False, "resultTypes": ["violations"], "iframes": False}
 PUSH = "git push --force origin main"
 
 
@@ -151,7 +152,7 @@ def test_every_page_is_accessible_and_fits_a_phone(mobius, server, page, repo):
         for width, scheme in (1280, "light"), (375, "dark"):
             page.set_viewport_size({"width": width, "height": 800})
             page.emulate_media(color_scheme=scheme)
-            found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']}).then(it => it.violations)")
+            found = page.evaluate("options => axe.run(options).then(it => it.violations)", OPTIONS)
             faults.extend((page.url, scheme, it["id"], it["impact"], it["nodes"][0]["html"]) for it in found)
             assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
 

@@ -9,6 +9,7 @@ import pytest
 from mobius.errors import UsageError
 from mobius.forge import sessions
 from mobius.forge.sessions import Sessions
+from mobius.remote.tls import own_certificate
 from mobius.web import app
 from mobius.web.links import origin_of, sign_in_link
 from tests.support.commands import MOBIUS
@@ -51,6 +52,12 @@ def test_a_link_works_once_and_its_cookie_is_good_for_the_console_alone(mobius, 
     assert server.http.get("/api/tickets").status_code == 401
     again = httpx2.get(link, trust_env=False)
     assert again.status_code == 401 and "used already" in again.text and "set-cookie" not in again.headers
+
+
+def test_over_tls_the_cookie_is_never_sent_in_the_clear(mobius):
+    with served(mobius, certificate=own_certificate(mobius.home)) as server:
+        assert "Secure" in server.http.get(sign_in_link(mobius, server.url)).headers.get_list("set-cookie")[0]
+        assert signed_in(server.http.get("/"))
 
 
 def test_links_and_sessions_expire_and_neither_stands_for_the_other(mobius, monkeypatch):

@@ -18,7 +18,7 @@ from mobius.remote.failures import status_of
 from mobius.remote.waiting import Waiters
 from mobius.web.guard import Policy, cookie_name, host_of
 from mobius.web.pages import council, inbox, ledger, live, memory, steering, tickets
-from mobius.web.rendering import render
+from mobius.web.rendering import render, warm_up
 from mobius.web.visit import Console, SignedIn, Visit, console_of
 
 _entrance = APIRouter()
@@ -49,6 +49,7 @@ def sign_in(request: Request, code: str = "") -> Response:
         except Unauthorized:
             raise used from None
         return RedirectResponse("/", 303)
+    warm_up()
     response = RedirectResponse(f"/#key={secrets.key}", 303)
     # A link for any host but loopback is https, also where a proxy ends the TLS.
     secure = request.url.scheme == "https" or not is_loopback(request.url.hostname or "")

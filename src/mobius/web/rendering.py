@@ -25,6 +25,15 @@ def render(template: str, **context: Any) -> str:
 
 
 @cache
+def warm_up() -> None:
+    """Compile and import now what the first ticket would otherwise wait for."""
+    for name in environment().list_templates():
+        environment().get_template(name)
+    markdown("")
+    list(diffs.files_of("diff --git a/a.py b/a.py\n@@ -1 +1 @@\n+a\n"))
+
+
+@cache
 def environment() -> Environment:
     made = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
