@@ -28,6 +28,7 @@ docs: .venv/.test
 	.venv/bin/python docs/write_cli.py
 
 bench: .venv-peers/.installed
+	test -d .tools/gate-peer || npm install --ignore-scripts --no-audit --no-fund --prefix .tools/gate-peer cc-safety-net@2.4.5
 	.venv-peers/bin/python -m benchmarks $(if $(DATA),--data $(DATA)) $(ONLY)
 
 pins: .venv/bin/python

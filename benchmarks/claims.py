@@ -1,4 +1,4 @@
-"""The citation check with the `nli` sentinel, beside the same model alone. It runs a model: about ten minutes."""
+"""The citation check with the `nli` sentinel, beside the same model alone. It runs a model, for some 20 minutes."""
 
 import json
 from functools import cache
@@ -22,7 +22,7 @@ def measure(data: Path | None) -> list[Row]:
     passed = []
     for row in rows:
         claim = Claim(row["claim"].strip(), (row["evidence"].strip(),), row.get("question", "").strip())
-        ours = judge(claim, Panel({"nli": nli}, print, timeout=600)).supported
+        ours = judge(claim, Panel({"nli": nli}, lambda _: None, timeout=600)).supported
         bare = nli.entailment(claim.quoted, f"{claim.question} {claim.text}".strip()) >= BARE_THRESHOLD
         passed.append((row["label"], ours, bare))
     # The rules and the threshold were chosen on rows 0, 1, 4, 5 and so on. Neighbouring rows share their evidence.

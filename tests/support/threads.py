@@ -13,6 +13,8 @@ SEATS = (e.Seat(name="ann", spec="cmd:a"), e.Seat(name="bob", spec="cmd:b"))
 class Story:
     def __init__(self, forge, ticket="t", goal="Make the importer handle quoted newlines", **plan):
         self.forge, self.ticket, self.files = forge, ticket, {}
+        if forge.exists(ticket):
+            return
         forge.create(ticket, "project")
         self.add(e.Goal(), e.USER, goal)
         self.add(e.Plan(seats=SEATS, **{"check": "pytest", "tree": "start"} | plan), e.MOBIUS)

@@ -3,9 +3,11 @@ import re
 
 import pytest
 
+from mobius import Budget
 from mobius.errors import UsageError
 from mobius.forge import events as e
 from mobius.loop.briefing.briefing import brief
+from tests.support.seats import Scripted, job, program
 from tests.support.threads import Story, code
 
 
@@ -167,8 +169,10 @@ def test_a_reversed_decision_is_shown_with_what_reversed_it(forge, story):
     assert "Use SQLite instead of Redis" in sections(forge)["Decisions"]
 
 
-def test_cycles_3_and_40_are_remembered_at_cycle_5000(forge, story):
-    rng = random.Random(3)
+def test_cycles_3_and_40_are_remembered_at_cycle_5000_and_a_fresh_agent_finishes(mobius, tmp_path):
+    mobius.tickets.open(job(Scripted("ann"), Scripted("bob"), budget=Budget(cycles=5010)))
+    forge, rng = mobius.forge, random.Random(3)
+    story, plan = Story(forge), forge.state("t").plan
     decision = "Money amounts are stored as integer cents, never as floats."
     attempt = "I cached the exchange rates in a global dict, and the workers deadlocked."
     with forge.edit("t"):
@@ -184,3 +188,8 @@ def test_cycles_3_and_40_are_remembered_at_cycle_5000(forge, story):
         found = sections(forge, budget=budget)
         assert decision in found["Decisions"]
         assert attempt in found["Tried before"]
+
+    story.add(e.Commit(cycle=5000, commit=plan.base, tree=plan.tree), e.MOBIUS)  # the story's commits were made up
+    knows = "if 'integer cents' in prompt and 'deadlocked' in prompt: Path('app.txt').write_text('fixed')\nsay('done')"
+    ticket = mobius.tickets.resume(agents=[program(tmp_path, "new", knows), program(tmp_path, "newer", "say('done')")])
+    assert (ticket.state, ticket.cycle) == ("done", 5002)
