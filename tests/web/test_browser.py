@@ -127,7 +127,10 @@ def test_no_post_is_missed_or_doubled_across_a_restart(mobius, page):
         expect(page.locator("#connection")).to_have_text("Live")
         page.get_by_label("Tell the agents something").fill("note 169")
         page.get_by_role("button", name="Say").click()
-        page.get_by_text("Show older posts").click()
+        while (older := page.locator("#thread > .older")).count():
+            page.evaluate("document.querySelector('.older').id = 'asked'")
+            older.click()
+            expect(page.locator("#asked")).to_have_count(0)
         expect(page.locator(".note .prose")).to_have_text([f"note {number}" for number in range(169, -1, -1)])
         expect(page.locator(".turn .prose")).to_have_text(["Written meanwhile"])
 

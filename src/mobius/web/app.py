@@ -1,7 +1,5 @@
 """Put the console together. Every route needs a session, but for signing in and the static files."""
 
-from pathlib import Path
-
 from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
@@ -18,7 +16,7 @@ from mobius.remote.failures import status_of
 from mobius.remote.waiting import Waiters
 from mobius.web.guard import Policy, cookie_name, host_of
 from mobius.web.pages import council, inbox, ledger, live, memory, steering, tickets
-from mobius.web.rendering import render, warm_up
+from mobius.web.rendering import STATIC, render, warm_up
 from mobius.web.visit import Console, SignedIn, Visit, console_of
 
 _entrance = APIRouter()
@@ -27,7 +25,7 @@ _entrance = APIRouter()
 def create(mobius: Mobius, waiters: Waiters) -> ASGIApp:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.console = Console(mobius, waiters, Sessions(mobius.database))
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.mount("/static", StaticFiles(directory=STATIC))
     app.include_router(_entrance)
     for part in tickets, steering, live, inbox, council, memory, ledger:
         app.include_router(part.router, dependencies=[Depends(SignedIn)])

@@ -1,5 +1,6 @@
 """A patch as numbered lines, each coloured by its file's language."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -69,9 +70,9 @@ def _lines(hunk: str, lexer: "Lexer | None") -> Iterator[Line]:
     ranges = _RANGES.match(heading)
     old, new = map(int, ranges.groups()) if ranges else (0, 0)
     yield Line("remark", None, escape(heading))
-    for row, html in zip(rows, _coloured([row[1:] for row in rows], lexer), strict=True):
+    for row, code in zip(rows, _coloured([row[1:] for row in rows], lexer), strict=True):
         if kind := _KINDS.get(row[:1]):
-            yield Line(kind, old if kind == "removed" else new, html)
+            yield Line(kind, old if kind == "removed" else new, code)
             old, new = old + (kind != "added"), new + (kind != "removed")
         else:
             yield Line("remark", None, escape(row))
@@ -80,14 +81,14 @@ def _lines(hunk: str, lexer: "Lexer | None") -> Iterator[Line]:
 def _coloured(rows: list[str], lexer: "Lexer | None") -> list[Markup]:
     if not lexer or not rows or max(map(len, rows)) > MAX_LINE:
         return [escape(row) for row in rows]
-    lines = [Markup()]
+    lines = [""]
     tokens = lexer.get_tokens_unprocessed("\n".join(rows) + "\n")
     for style, run in groupby(tokens, lambda token: _style(token[1])):
-        for at, piece in enumerate("".join(token[2] for token in run).split("\n")):
+        for at, piece in enumerate(html.escape("".join(token[2] for token in run)).split("\n")):
             if at:
-                lines.append(Markup())
-            lines[-1] += Markup('<span class="{}">{}</span>').format(style, piece) if style and piece else piece
-    return lines[:-1] if len(lines) == len(rows) + 1 else _coloured(rows, None)
+                lines.append("")
+            lines[-1] += f'<span class="{style}">{piece}</span>' if style and piece else piece
+    return [Markup(line) for line in lines[:-1]] if len(lines) == len(rows) + 1 else _coloured(rows, None)
 
 
 @lru_cache(maxsize=256)

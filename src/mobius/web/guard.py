@@ -42,7 +42,7 @@ class Policy:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.update(HEADERS | ({"Cache-Control": "no-cache"} if "etag" in headers else {}))
+                headers.update(HEADERS | ({"Cache-Control": "max-age=604800"} if "etag" in headers else {}))
             await send(message)
 
         await self._app(scope, receive, with_headers)

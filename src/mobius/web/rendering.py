@@ -2,6 +2,7 @@
 
 import re
 import time
+import zlib
 from functools import cache
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,9 @@ from mobius.web import diffs
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+
+STATIC = Path(__file__).with_name("static")
+"""Browsers keep these files, whose addresses change with their content."""
 
 _COMMAND = re.compile(r"`([^`\n]+)`|((?:^|(?<=: )|(?<=, ))mobius [a-z](?:[^,;\n]*[^,;.\s])?)")
 
@@ -47,7 +51,8 @@ def environment() -> Environment:
     shared = (text.clip, text.duration, text.one_line, text.plural, action_text, diffs.files_of, diffs.exactly)
     own = (markdown, advice, marked, dollars, count, figure, folder_name, moment)
     made.filters.update({function.__name__: function for function in (*shared, *own)})
-    made.globals.update(e=events)
+    edition = zlib.crc32(b"".join(file.read_bytes() for file in sorted(STATIC.glob("*.*"))))
+    made.globals.update(e=events, static=lambda name: f"/console/static/{name}?v={edition:x}")
     return made
 
 

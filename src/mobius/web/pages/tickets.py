@@ -15,8 +15,8 @@ from mobius.web.pages.inbox import matters
 from mobius.web.rendering import render
 from mobius.web.visit import MAX_NUMBER, Number, Seq, SignedIn, Visit
 
-PAGE = 25
-"""Entries of a thread, and ended tickets."""
+PAGE = 15
+"""Entries of a thread, and tickets of one group."""
 HITS = 30
 EXCERPT = 500
 BRAID = 12

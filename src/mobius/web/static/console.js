@@ -57,6 +57,10 @@ function refresh() {
   stale = Boolean(refreshing);
   if (stale) return;
   htmx.trigger("#refresh", "refresh");
+  rest();
+}
+
+function rest() {
   refreshing = setTimeout(() => {
     refreshing = null;
     if (stale) refresh();
@@ -75,7 +79,7 @@ function localise(root = document) {
   for (const time of $$("time:not([title])", root)) {
     const moment = new Date(time.dateTime);
     time.textContent = (moment.toDateString() === new Date().toDateString() ? clock : calendar).format(moment);
-    time.title = moment.toLocaleString();
+    time.title = time.dateTime;
   }
 }
 
@@ -148,6 +152,7 @@ document.addEventListener("htmx:after:settle", settle);
 document.addEventListener("visibilitychange", connect);
 addEventListener("DOMContentLoaded", () => {
   settle();
+  rest();
   connect();
   attend($("#inbox .matter"));
 });
