@@ -41,7 +41,6 @@ def main() -> int:
         "faults": campaign.injected.total(),
         "by_kind": dict(sorted(campaign.injected.items())),
         "tickets": len(history.orders),
-        "ids_given_up_while_opening": campaign.abandoned,
         "turns": sum(post.kind == "turn" for posts in history.threads.values() for post in posts),
         "acknowledged_posts": sum(map(len, history.acknowledged.values())),
         "turns_killed_before_recording": lost_in_the_gap(history),

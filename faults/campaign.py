@@ -41,7 +41,6 @@ class Campaign:
     def __init__(self, stack: ExitStack, folder: Path, seed: int, postgres: bool, disks: bool, plants: list[str]):
         self.injected = Counter[str]()
         self.history = History()
-        self.abandoned = 0
         self._seed = seed
         self._site = Site(stack, folder, postgres, disks, plants, self._count)
         self._owners: dict[int, Owner] = {}
@@ -73,9 +72,6 @@ class Campaign:
             self.history.orders.append(order)
             self._owners[lane] = Owner(order, site.forge, site.far, site.proxy.url, site.diary)
             self._owners[lane].see_through(self._given_up)
-            if self._owners[lane].abandoned:
-                self.history.orders.remove(order)
-                self.abandoned += 1
             if self._enough.is_set():
                 return
 

@@ -35,8 +35,6 @@ class Owner:
         self._invites: dict[str, str] = {}
         self.runner: Process | None = None
         self.workers: dict[str, Process] = {}
-        self.abandoned = False
-        """A run that was cut short before the ticket existed has left its id unusable, and says so."""
 
     def see_through(self, given_up: threading.Event) -> None:
         ticket = self.order.id
@@ -45,9 +43,6 @@ class Owner:
                 if not self.runner or self.runner.code is not None:
                     status = self._forge.ask(f"{ticket}-status", "status", ticket)
                     if status and (status["state"] == "done" or status["reason"] in ("budget", "inbox")):
-                        return
-                    if not status and self.runner and self.runner.last_said("Choose another id."):
-                        self.abandoned = True
                         return
                     self.runner = self._forge.start(
                         f"{ticket}-runner", *(["resume", ticket] if status else self._run())
