@@ -12,7 +12,7 @@ demo: .venv/.demo
 	.venv/bin/mobius demo
 
 test: .venv/.test
-	.venv/bin/pytest -q -n auto
+	.venv/bin/pytest -q -n auto --dist worksteal
 
 setup: .venv/.setup
 	@.venv/bin/python -m compileall -q src

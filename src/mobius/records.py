@@ -1,5 +1,6 @@
 """The base of every record that is stored or sent, and the records that several layers share."""
 
+import json
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -13,6 +14,11 @@ class Record(BaseModel):
 
     def but(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
+
+
+def json_bytes(record: BaseModel) -> bytes:
+    """An agent's output may hold half of a surrogate pair, on which `model_dump_json` would fail."""
+    return json.dumps(record.model_dump(), ensure_ascii=False).encode(errors="replace")
 
 
 class Usage(Record):

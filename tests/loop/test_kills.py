@@ -32,6 +32,7 @@ main()
 LEASES, WORKSPACE = "mobius.loop.leases:Leases", "mobius.loop.workspace.workspace:Workspace"
 POINTS = [
     f"{LEASES}/claim/after",
+    f"{LEASES}/hand_off/before",
     f"{LEASES}/hand_off/after",
     f"{WORKSPACE}/commit/after",
     f"{LEASES}/committed/after",

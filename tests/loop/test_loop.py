@@ -170,6 +170,7 @@ def test_a_rate_limit_with_no_time_is_tried_again_in_15_minutes(mobius):
     assert runner.is_alive()
     cancelled.set()
     runner.join()
+    assert mobius.tickets.get("t").next == "mobius resume t"
     assert until - time.time() == pytest.approx(900, abs=60)
 
 

@@ -20,6 +20,7 @@ from mobius.loop.advance import advance, carry_on, has_unread, pause
 from mobius.loop.carrier import Carrier
 from mobius.loop.commits import Commits, mend_trail
 from mobius.loop.job import Commands, ticket_folder
+from mobius.loop.journal import Journal
 from mobius.loop.leases import unavailable
 from mobius.loop.observer import Observer
 from mobius.loop.readers import reader_command
@@ -53,9 +54,11 @@ class Drive:
 
     def run(self, after: int, prepare: Callable[[OpenThread], None] | None = None) -> None:
         """`prepare` changes the ticket, once no other runner can hold it. The observer hears posts past `after`."""
-        workspace = Workspace.open(ticket_folder(self.home, self.ticket))
+        folder = ticket_folder(self.home, self.ticket)
+        workspace = Workspace.open(folder)
         with workspace.lock() as lock, self._reporting(after):
             try:
+                Journal(self.turns, folder).send_owed(self.ticket)  # before new seats could fence it off
                 if prepare:
                     with self.forge.edit(self.ticket) as thread:
                         prepare(thread)
@@ -71,7 +74,7 @@ class Drive:
         mend_trail(self.forge, commits)
         mcp = reader_command(folder)
         runner = Runner(
-            turns=Carrier(self.turns, commits),
+            turns=Journal(Carrier(self.turns, commits), folder),
             ticket=self.ticket,
             workspace=workspace,
             lock=lock,

@@ -8,10 +8,10 @@ import httpx2
 from pydantic import BaseModel, ValidationError
 
 from mobius.errors import Conflict, MobiusError
+from mobius.records import json_bytes
 from mobius.remote import tls
 from mobius.remote.addresses import is_loopback
 from mobius.remote.failures import Problem, Unreachable, error_of
-from mobius.remote.wire import json_bytes
 
 CONNECT_SECONDS = 5
 ANSWER_SECONDS = 120

@@ -21,9 +21,8 @@ from mobius.loop.summary import Ticket
 from mobius.loop.turns import Duty, Idle, Lease, Turns
 from mobius.loop.workspace.lock import hold
 from mobius.loop.workspace.workspace import Workspace
-from mobius.records import Record
+from mobius.records import Record, json_bytes
 from mobius.remote.far_desk import Reader
-from mobius.remote.wire import json_bytes
 
 
 class _Offer(Record):

@@ -1,9 +1,8 @@
 """What a seat on another machine sends and is told. docs/server.md describes the format."""
 
-import json
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from mobius.agents.base import Reply
 from mobius.forge.events import Plan
@@ -109,11 +108,6 @@ class Outcome(Record):
     duty: Duty | None = None
     holds: bool = False
     refusal: str | None = None
-
-
-def json_bytes(record: BaseModel) -> bytes:
-    """An agent's output may hold half of a surrogate pair, on which `model_dump_json` would fail."""
-    return json.dumps(record.model_dump(), ensure_ascii=False).encode(errors="replace")
 
 
 def _require_usage(usage: Usage) -> None:

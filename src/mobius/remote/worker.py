@@ -16,6 +16,7 @@ from mobius.forge.posts import Post
 from mobius.home import write_private
 from mobius.loop.carrier import Carrier
 from mobius.loop.commits import Commits
+from mobius.loop.journal import Journal
 from mobius.loop.observer import Observer
 from mobius.loop.readers import reader_command
 from mobius.loop.readiness import require_git, require_space
@@ -29,8 +30,8 @@ from mobius.project import Project
 from mobius.remote.background import in_background, patiently
 from mobius.remote.desk import PostJson
 from mobius.remote.far_desk import FarDesk
-from mobius.remote.journal import Journal
 from mobius.remote.link import Link
+from mobius.remote.renewals import BackgroundRenewals
 from mobius.remote.turns import HttpShelf, HttpTurns, next_posts
 
 LAST_WORDS = 2
@@ -122,7 +123,7 @@ class Worker:
         link, mcp = self.link, reader_command(self.link.folder)
         commits = Commits(HttpShelf(link.client), link.ticket, link.folder, workspace)
         return Runner(
-            turns=Journal(Carrier(HttpTurns(link.client), commits), link.folder),
+            turns=Journal(Carrier(BackgroundRenewals(HttpTurns(link.client)), commits), link.folder),
             ticket=link.ticket,
             workspace=workspace,
             lock=lock,

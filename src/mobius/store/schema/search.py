@@ -1,6 +1,6 @@
 """What is worked out from threads. All of it can be made again from the posts."""
 
-from sqlalchemy import DDL, BigInteger, Column, Index, LargeBinary, Table, Text, event, text
+from sqlalchemy import BigInteger, Column, Index, LargeBinary, Table, Text, text
 
 from mobius.store.schema import RowId, metadata
 from mobius.store.schema.forge import posts
@@ -14,13 +14,7 @@ collections = Table(
     Column("terms", BigInteger, nullable=False),  # in all its documents together
 )
 
-# Only lists of row ids by term: no text, positions or sizes. Terms arrive ready made, so `ascii` just splits at spaces.
-_WORDS = "CREATE VIRTUAL TABLE fulltext USING fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii)"
-_POSTINGS = "CREATE VIRTUAL TABLE fulltext_postings USING fts5vocab(fulltext, instance)"
-# Finding a term scans a page of each segment, so small pages are quicker.
-_PAGES = "INSERT INTO fulltext (fulltext, rank) VALUES ('pgsz', 1000)"
-for statement in (_WORDS, _POSTINGS, _PAGES):
-    event.listen(collections, "after_create", DDL(statement).execute_if(dialect="sqlite"))  # type: ignore[no-untyped-call]
+# The `fulltext` table itself differs by database, so only the migration declares it.
 
 # How far each reader of a thread has got.
 bookmarks = Table(

@@ -1,7 +1,6 @@
-"""Keep a paid turn on disk until the Forge has it, so that a killed worker never pays for it again."""
+"""Keep a paid turn on disk until the Forge has it, so that a runner killed meanwhile doesn't pay for it again."""
 
 from collections.abc import Collection
-from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,12 +9,7 @@ from mobius.errors import UsageError
 from mobius.home import write_private
 from mobius.loop.carrier import Forwarding
 from mobius.loop.turns import Duty, Failed, Idle, Lease, Turns
-from mobius.records import Record
-from mobius.remote.background import in_background
-from mobius.remote.wire import json_bytes
-
-RENEWAL_PATIENCE = 0.05
-"""Seconds."""
+from mobius.records import Record, json_bytes
 
 
 class _Unsent(Record):
@@ -29,10 +23,13 @@ class Journal(Forwarding):
     def __init__(self, turns: Turns, folder: Path) -> None:
         super().__init__(turns)
         self._path = folder / "unsent.json"
-        self._renewal: tuple[int, Future[bool]] | None = None
 
     def claim(self, ticket: str, seats: Collection[str]) -> Lease | Idle:
         """The old lease is good until this claim replaces it, so what it still owes goes first."""
+        self.send_owed(ticket)
+        return super().claim(ticket, seats)
+
+    def send_owed(self, ticket: str) -> None:
         if self._path.exists():
             unsent = _Unsent.model_validate_json(self._path.read_bytes())
             with suppress(UsageError):  # refused for good
@@ -41,17 +38,6 @@ class Journal(Forwarding):
                 elif unsent.failed:
                     super().fail(ticket, unsent.token, unsent.failed)
             self._path.unlink()
-        return super().claim(ticket, seats)
-
-    def renew(self, ticket: str, token: int, seconds: float) -> bool:
-        """A turn ends only after its last renewal, which mustn't hang on a lost network while the reply is unsaved."""
-        if not self._renewal or self._renewal[0] != token:
-            self._renewal = token, in_background(lambda: self._turns.renew(ticket, token, seconds))
-        renewal = self._renewal[1]
-        if not wait([renewal], RENEWAL_PATIENCE).done:
-            return True
-        self._renewal = None
-        return renewal.result()
 
     def hand_off(self, ticket: str, token: int, reply: Reply, seconds: float) -> Duty | None:
         self._keep(_Unsent(token=token, reply=reply, seconds=seconds))
