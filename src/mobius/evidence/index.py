@@ -20,8 +20,8 @@ from mobius.evidence.sentences import Span
 from mobius.evidence.sources import Sources
 from mobius.home import private_folder
 from mobius.secrets import redact
+from mobius.store.fts5 import create_in_cache
 from mobius.store.fulltext import Collection
-from mobius.store.schema.search import collections
 from mobius.store.sqlite import SQLite
 from mobius.text import plural
 
@@ -47,7 +47,7 @@ def retrieve(sources: Sources, query: str, home: Path, limit: int, say: Callable
     """Best first. Sources that fit within `limit` passages are given whole."""
     with closing(SQLite(_folder(sources, home) / "index.db")) as database:
         with database.write() as tx:
-            collections.create(tx, checkfirst=True)
+            create_in_cache(tx)
             _cache.create_all(tx)
             changed = _drop_outdated(tx, sources)
         if len(changed) > 50:

@@ -6,7 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from sqlalchemy import Connection, text
 
 from mobius.store.prepared import Prepared
+from mobius.store.schema.search import collections
 
+_CREATE = (
+    "CREATE VIRTUAL TABLE IF NOT EXISTS fulltext "
+    "USING fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii)",
+    "CREATE VIRTUAL TABLE IF NOT EXISTS fulltext_postings USING fts5vocab(fulltext, instance)",
+)
 _ADD = Prepared(text("INSERT INTO fulltext (rowid, terms) VALUES (:row, :terms)"))
 _DELETE = Prepared(text("INSERT INTO fulltext (fulltext, rowid, terms) VALUES ('delete', :row, :terms)"))
 _OPTIMIZE = Prepared(text("INSERT INTO fulltext (fulltext) VALUES ('optimize')"))
@@ -23,6 +29,13 @@ _HELD = Prepared(
 _ALL = text("SELECT doc, group_concat(term, ' ') FROM fulltext_postings GROUP BY doc ORDER BY doc")
 _ROW_BITS = 42
 _MASK = (1 << _ROW_BITS) - 1
+
+
+def create_in_cache(tx: Connection) -> None:
+    """A cache of its own has no migrations to make the index."""
+    collections.create(tx, checkfirst=True)
+    for statement in _CREATE:
+        tx.exec_driver_sql(statement)
 
 
 def add(tx: Connection, collection: int, row: int, terms: Iterable[str]) -> None:

@@ -19,7 +19,7 @@ _CANNOT_RUN = re.compile(
       | \S*python[\d.]*:\ can't\ open\ file
       | npm\ (?:ERR!|error)\ (?:[Mm]issing\ script|enoent.*package\.json|could\ not\ determine\ executable)
       | \s*ERR_PNPM_NO_SCRIPT | error\ Command\ ".*"\ not\ found | error:\ Script\ not\ found
-      | g?make:\ \*\*\*\ No\ (?:rule\ to\ make\ target\ [`'][^']*'\.|targets\ specified)
+      | g?make(?:\[\d+\])?:\ \*\*\*\ No\ (?:rule\ to\ make\ target\ [`'][^']*'\.|targets\ specified)
       | g?make(?:\[\d+\])?:\ \*\*\*\ .*\ Error\ 12[67]$
       | error:\ (?:Failed\ to\ spawn|no\ such\ (?:sub)?command|could\ not\ find\ `Cargo\.toml`)
       | error:\ Justfile\ does\ not\ contain\ recipe | Command\ not\ found:\ | go:\ .*go\.mod\ file\ not\ found
