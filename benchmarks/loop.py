@@ -110,7 +110,7 @@ def turn_records(scratch: Path) -> Row:
         median_ms(turn, 950)
         ours = median_ms(turn, 50)
     peer = statistics.median(langgraph_steps(scratch / "whole.db", Whole, 1000)[-50:])
-    what = "A whole turn's records (four commits), at turn 1,000"
+    what = "A whole turn's records (four commits and the council's review), at turn 1,000"
     return Row(what, f"{ours:.2f} ms", f"LangGraph, whole thread, {peer:.2f} ms", "≤ 0.2×", ours <= 0.2 * peer)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 _NEGATION = {"not", "no", "never", "dont", "wont", "cannot", "cant", "doesnt", "isnt", "avoid", "stop", "drop"}
 _FILLER = {"we", "i", "will", "do", "does", "should", "the", "a", "an", "use", "using", "keep", "to", "is", "be", "for"}
@@ -37,6 +38,7 @@ def faults_in(steps: Sequence[str]) -> list[str]:
     return faults
 
 
+@lru_cache(maxsize=256)  # each turn reads the same latest decisions again
 def _read(text: str) -> tuple[bool, tuple[str, ...]]:
     words = re.findall(r"\w+", re.sub(r"['\u2019]", "", text.casefold()))
     return sum(word in _NEGATION for word in words) % 2 == 1, tuple(w for w in words if w not in _NEGATION | _FILLER)
@@ -46,6 +48,7 @@ def _sides(text: str, joint: str) -> list[tuple[str, ...]]:
     return [_read(side)[1] for side in re.split(rf"(?i)\b(?:{joint})\b", text, maxsplit=1)]
 
 
+@lru_cache(maxsize=256)
 def _choice(text: str) -> tuple[str, str] | None:
     sides = _sides(text, "instead of|rather than|over|not")
     return (sides[0][-1], sides[1][0]) if len(sides) == 2 and all(sides) else None

@@ -12,8 +12,9 @@ from mobius.text import clip, same_words
 
 MAX_ITEMS = 50
 """Decisions, or findings, in one hand-off. Any more are kept together as the last one."""
-LOOK_BACK = 500
-"""How many earlier decisions, or findings, a new one is compared with."""
+EARLIER_FINDINGS = 500
+EARLIER_DECISIONS = 60
+"""How many of each a new one is compared with. Any turn may decide, so that look must stay cheap."""
 
 _ASSENT = re.compile(
     r"\b(?:accept|agree|approv|concur|confirm|lgtm|ok\b|no (?:further )?changes"
@@ -76,14 +77,14 @@ def _revises_the_report(thread: OpenThread, handoff: Handoff) -> bool:
 def _record_decisions(thread: OpenThread, turn: e.Turn, decisions: list[str]) -> None:
     """Repeating a decision is no progress, so it is not recorded twice."""
     if decisions:
-        known = {same_words(post.body) for post in thread.latest(LOOK_BACK, kinds=[e.Decision.kind])}
+        known = {same_words(post.body) for post in thread.latest(EARLIER_DECISIONS, kinds=[e.Decision.kind])}
         for text in decisions:
             if same_words(text) not in known:
                 thread.append(e.Decision(cycle=turn.cycle), turn.executor, text)
 
 
 def _record_findings(thread: OpenThread, turn: e.Turn, findings: list[str]) -> None:
-    earlier = thread.latest(LOOK_BACK, kinds=[e.Finding.kind]) if findings else []
+    earlier = thread.latest(EARLIER_FINDINGS, kinds=[e.Finding.kind]) if findings else []
     known = {same_words(post.body): post for post in reversed(earlier)}
     for text in findings:
         if same := known.get(same_words(text)):

@@ -2,6 +2,7 @@
 
 import shlex
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -80,7 +81,7 @@ class Launch:
 
 
 @dataclass
-class Transcript:
+class Transcript(ABC):
     """Filled in from the client's events, by a subclass for each client."""
 
     job: Job
@@ -100,8 +101,8 @@ class Transcript:
     given_up: bool = False
     """The client should be stopped now."""
 
-    def read(self, event: Event) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def read(self, event: Event) -> None: ...
 
     def close(self) -> None:
         """The client has ended, or been ended."""

@@ -31,7 +31,7 @@ _RETRIEVED = frozenset({*_CONVERSATION, "decision", "commit", "check"})
 """Not findings: the open ones are shown anyway, and a closed one mustn't come back."""
 
 _MOST_NOTES = 200
-_PASSAGE_MATCHES, _SHELF_MATCHES = 200, 500
+_PASSAGE_MATCHES, _SHELF_MATCHES = 200, 200
 """Followed for each term, which keeps a turn's cost flat."""
 _WEAKEST = 0.3
 """Of the best match's score."""
