@@ -104,7 +104,7 @@ class Transcript(ABC):
     @abstractmethod
     def read(self, event: Event) -> None: ...
 
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027 - most clients leave nothing to do
         """The client has ended, or been ended."""
 
     def uses_tool(self, tool: str, arguments: Mapping[str, Any]) -> None:
