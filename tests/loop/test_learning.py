@@ -40,6 +40,11 @@ def test_a_verified_lesson_reaches_the_next_briefing_and_the_project_once_merged
     assert mobius.audit().records > 0
 
 
+def test_brief_shows_the_memory_that_the_next_turn_gets(mobius, cli, repo):
+    mobius.tickets.run(job(*three_seats(LESSON), budget=Budget(cycles=1)))
+    assert "ECHO_" in cli("brief", cwd=repo).out
+
+
 def test_a_lesson_with_an_invented_quote_is_not_kept(mobius):
     seats = three_seats(LESSON | {"citations": [{"source": "settings.py", "quote": "PORT = 9090  # always"}]})
     mobius.tickets.run(job(*seats))

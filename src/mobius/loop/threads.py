@@ -1,6 +1,6 @@
 """Reading a ticket's thread, and moving it: search, briefing, insights, import and export."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from mobius.forge import transfer
 from mobius.forge.forge import Forge
@@ -14,7 +14,11 @@ from mobius.loop.insights.notice import INSIGHTS
 
 
 class Threads:
-    def __init__(self, forge: Forge, *, encoders: bool = False) -> None:
+    def __init__(
+        self, forge: Forge, *, encoders: bool = False, remembered: Callable[[str], Sequence[str]] = lambda ticket: ()
+    ) -> None:
+        """`remembered` gives the verified entries that a ticket's next turn would be shown."""
+        self._remembered = remembered
         self._forge = forge
         self._encoders = encoders
 
@@ -28,8 +32,8 @@ class Threads:
         """Best first. `encoders` overrides the setting of that name."""
         return search(self._forge, ticket, query, limit, encoders=self._encoders if encoders is None else encoders)
 
-    def brief(self, ticket: str, *, budget: int = DEFAULT, after: int = 0, memory: Sequence[str] = ()) -> Briefing:
-        return brief(self._forge, ticket, budget=budget, after=after, memory=memory)
+    def brief(self, ticket: str, *, budget: int = DEFAULT, after: int = 0) -> Briefing:
+        return brief(self._forge, ticket, budget=budget, after=after, memory=self._remembered(ticket))
 
     def insights(self, ticket: str) -> Insights:
         return insights(self._forge, ticket)
